@@ -1,0 +1,1 @@
+"""PDF pages as headings, paragraphs and tables, in reading order."""
