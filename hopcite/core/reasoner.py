@@ -14,7 +14,8 @@ class SubQuestion(Model):
     only: list[str] = []  # globs; they narrow the caller's scope and never widen it
     chained: bool = False  # follow links from passage to passage
     after: list[str] = []  # ids of passages that this search continues from
-    entity: str | None = None
+    entity: str | None = None  # the name, found earlier, that this search follows
+    around: list[str] = []  # ids of passages whose neighbours to read, in place of a search
 
 
 class SentenceRef(Model):
@@ -25,6 +26,9 @@ class SentenceRef(Model):
 class DraftClaim(Model):
     text: str
     support: list[SentenceRef]
+    essential: bool = True  # without it the question is not answered
+    workings: list[str] = []  # "14.2 = (1,142 - 1,000) / 10": arithmetic that code did for it
+    fault: str = ""  # why it cannot stand, if that is known before verification
 
 
 class Draft(Model):
@@ -32,11 +36,30 @@ class Draft(Model):
     claims: list[DraftClaim] = []
     missing: list[str] = []
     warnings: list[str] = []
+    tally: bool = False  # it counts or lists items gathered from separate passages or rows
 
 
 class Assessment(Model):
     missing: list[str] = []
     follow_ups: list[SubQuestion] = []  # none: go on to write
+
+
+class Notes(Model):
+    """What a reasoner carries from one step to the next. The graph saves changes to it."""
+
+    read: int = 0  # how many of the hits it has judged
+    kept: list[SentenceRef] = []  # the sentences that matter, strongest first
+    established: list[str] = []
+    later: list[str] = []  # sub-questions that wait for an earlier answer
+    warnings: list[str] = []
+
+
+class Turn(Model):
+    """An earlier question of the conversation."""
+
+    question: str
+    answer: str = ""
+    passage_ids: list[str] = []
 
 
 @dataclass
@@ -47,6 +70,9 @@ class Research:
     scope: Scope
     hits: list[Hit] = field(default_factory=list)  # in the order found, the first search's first
     asked: list[SubQuestion] = field(default_factory=list)  # the question itself comes first
+    history: list[Turn] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
+    web: bool = False  # searches may use the web
 
 
 class Reasoner(Protocol):
