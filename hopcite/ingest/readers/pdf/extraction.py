@@ -1,0 +1,226 @@
+"""Takes a page's lines from pdfium. A call costs time, so most lines are measured at their ends."""
+
+import ctypes
+import math
+import re
+from collections import defaultdict
+from functools import lru_cache
+from itertools import pairwise
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from hopcite.ingest.readers.pdf.lines import (
+    BREAK_HYPHEN,
+    FIGURE_GAP,
+    Cell,
+    Line,
+    Page,
+    merge,
+    to_cells,
+)
+from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT, tidy
+
+SPARSE_PITCH = 0.52  # ems a character; prose is denser, so a sparser line may hold gaps
+PROBE_EVERY = 8  # dense columns show in no line's pitch, so some lines are measured regardless
+
+_LINE = re.compile(rf"\S(?:[^\r\n{BREAK_HYPHEN}]*[^\s{BREAK_HYPHEN}])?{BREAK_HYPHEN}?")
+_WORD = re.compile(r"\S+")
+_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
+_BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-,]bd")
+_ITALIC = re.compile(rb"(?i)ital|obli|cmti|-it$")
+
+Box = tuple[float, float, float, float]  # left, right, top, bottom
+
+
+def extract(page: pdfium.PdfPage, number: int) -> Page:
+    text_page = page.get_textpage()
+    by_turn = _Text(text_page).lines()
+    text_page.close()
+    turns = sorted(by_turn, key=lambda turn: -sum(len(line.text) for line in by_turn[turn]))
+    left, bottom, right, top = page.get_bbox()
+    if not turns:
+        return Page(number, top - bottom, [], [])
+    _, _, upper, lower = _upright(left, bottom, right, top, turns[0])
+    for line in by_turn[turns[0]]:
+        line.top -= upper
+        line.bottom -= upper
+    return Page(number, lower - upper, by_turn[turns[0]], [by_turn[turn] for turn in turns[1:]])
+
+
+def _upright(left: float, bottom: float, right: float, top: float, turn: int) -> Box:
+    """A box as seen by one who reads text that is turned `turn` quarters anticlockwise."""
+    if turn == 0:
+        return left, right, -top, -bottom
+    if turn == 1:
+        return bottom, top, left, right
+    if turn == 2:
+        return -right, -left, bottom, top
+    return -top, -bottom, -right, -left
+
+
+@lru_cache(maxsize=256)
+def _face(font_name: bytes) -> tuple[bool, bool]:
+    return bool(_BOLD.search(font_name)), bool(_ITALIC.search(font_name))
+
+
+class _Text:
+    def __init__(self, text_page: pdfium.PdfTextPage) -> None:
+        self._handle = text_page.raw
+        self._rect = raw.FS_RECTF()
+        self._edges = memoryview(self._rect).cast("B").cast("f")
+        self._matrix = raw.FS_MATRIX()
+        self._font_name = ctypes.create_string_buffer(128)
+        self._turn = 0
+        self._text: str = text_page.get_text_range()
+        count = text_page.count_chars()
+        if len(self._text) != count:  # rare: offsets into the text are not character numbers
+            codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
+            self._text = "".join(
+                BREAK_HYPHEN if code == 2 else chr(code) if 8 < code < 0x110000 else " "
+                for code in codes
+            )
+        self._has_right_to_left = bool(RIGHT_TO_LEFT.search(self._text))
+        if self._has_right_to_left:
+            self._text = _ALEF_LAM.sub(self._lam_first, self._text)
+
+    def lines(self) -> dict[int, list[Line]]:
+        """The lines of each direction of writing, in the order in which they were drawn."""
+        by_turn: dict[int, list[Line]] = defaultdict(list)
+        spans = [match.span() for match in _LINE.finditer(self._text)]
+        measured: list[tuple[int, list[Line]]] = []
+        has_gaps = False
+        for index, span in enumerate(spans):
+            had_gaps = has_gaps
+            parts = self._measure(*span, closely=had_gaps or index % PROBE_EVERY == 3)
+            has_gaps = parts[0].is_split
+            measured.append((self._turn, parts))
+            if has_gaps and not had_gaps:
+                for earlier in range(index - 1, -1, -1):
+                    if measured[earlier][1][0].is_split:
+                        break
+                    parts = self._measure(*spans[earlier], closely=True)
+                    measured[earlier] = self._turn, parts
+                    if not parts[0].is_split:
+                        break
+        for turn, parts in measured:
+            lines = by_turn[turn]
+            for part in parts:
+                for cell in part.cells:
+                    cell.text = tidy(cell.text)
+                if lines and part.left > lines[-1].right - 2 and part.is_level_with(lines[-1]):
+                    lines[-1] = merge([lines[-1], part])  # pdfium breaks lines at superscripts
+                else:
+                    lines.append(part)
+        return by_turn
+
+    def _measure(self, start: int, end: int, closely: bool) -> list[Line]:
+        text = self._text[start:end]
+        middle = self._text.rfind(" ", start, (start + end) // 2) + 1 or start
+        if self._text[middle] == " " or middle == start:
+            middle = start + len(text) - len(text[len(text) // 2 :].lstrip())
+        size = self._size(middle)
+        bold, italic = self._style(middle)
+        if bold or italic:
+            ending = text.rstrip(".:®™*" + BREAK_HYPHEN).rstrip()
+            first, last = self._style(start), self._style(start + max(len(ending) - 1, 0))
+            bold, italic = bold and first[0] and last[0], italic and first[1] and last[1]
+        left, _, _, first_bottom = self._box(start)
+        _, right, _, last_bottom = self._box(end - 1)
+        bottom = self._box(middle)[3]
+        if self._has_right_to_left and RIGHT_TO_LEFT.search(text):
+            pieces = self._words_of_any_direction(start, end, size)
+        elif (
+            closely
+            or bold
+            or not 0 < right - left < SPARSE_PITCH * size * len(text)
+            or abs(first_bottom - last_bottom) > 0.7 * size
+            or (text[-1] in "0123456789)%—" and text[-2:-1] in "0123456789) ")
+        ):
+            pieces = self._words(start, end, size)
+        else:
+            pieces = [(bottom, [Cell(text, left, right)])]
+        lines = []
+        for level, cells in pieces:
+            level = bottom if len(pieces) == 1 else level
+            left, right = min(cells[0].left, cells[-1].left), max(cells[0].right, cells[-1].right)
+            lines.append(Line(cells, left, right, level - size, level, size, bold, italic))
+        return lines
+
+    def _words(self, start: int, end: int, size: float) -> list[tuple[float, list[Cell]]]:
+        """Cells by the bottom of their line: pdfium at times runs two lines together."""
+        box, text = self._box, self._text
+        rows: list[tuple[float, list[Cell]]] = []
+        cell, level = Cell("", 0, 0), math.inf
+        for word in _WORD.finditer(text, start, end):
+            first, after = word.span()
+            left, right, _, bottom = box(first)
+            if after - first > 1:
+                right = box(after - 1)[1]
+            gap = left - cell.right
+            if abs(bottom - level) > 0.7 * size:
+                cell, level = Cell(word[0], left, right), bottom
+                rows.append((level, [cell]))
+            elif abs(gap) > FIGURE_GAP * size or text[first] == "$":
+                cell = Cell(word[0], left, right)
+                rows[-1][1].append(cell)
+            else:
+                touches = abs(gap) < 0.03 * size and raw.FPDFText_IsGenerated(
+                    self._handle, first - 1
+                )
+                cell.text += word[0] if touches else f" {word[0]}"
+                cell.right = right
+        return [(level, to_cells(cells, size)) for level, cells in rows]
+
+    def _words_of_any_direction(
+        self, start: int, end: int, size: float
+    ) -> list[tuple[float, list[Cell]]]:
+        """Neighbours in the text need not be neighbours on the page, so gaps are found first."""
+        words = []
+        for word in _WORD.finditer(self._text, start, end):
+            first, last = self._box(word.start()), self._box(word.end() - 1)
+            words.append(Cell(word[0], min(first[0], last[0]), max(first[1], last[1])))
+        across = sorted(words, key=lambda word: word.left)
+        gaps = [b.left for a, b in pairwise(across) if b.left - a.right > 2 * size]
+        groups: dict[int, list[Cell]] = defaultdict(list)
+        for piece in words:
+            groups[sum(gap <= piece.left for gap in gaps)].append(piece)
+        cells = [
+            Cell(
+                " ".join(piece.text for piece in group),
+                min(piece.left for piece in group),
+                max(piece.right for piece in group),
+            )
+            for group in groups.values()
+        ]
+        return [(0, cells)]
+
+    def _lam_first(self, pair: re.Match[str]) -> str:
+        """pdfium spells the Arabic ligature lam-alef backwards; its letters share one box."""
+        return pair[0][::-1] if self._box(pair.start()) == self._box(pair.end() - 1) else pair[0]
+
+    def _box(self, index: int) -> Box:
+        raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
+        left, top, right, bottom = self._edges
+        if self._turn:
+            return _upright(left, bottom, right, top, self._turn)
+        return left, right, -top, -bottom
+
+    def _size(self, index: int) -> float:
+        """The font size as printed. Also notes the direction of writing."""
+        matrix = self._matrix
+        raw.FPDFText_GetMatrix(self._handle, index, matrix)
+        a, b = matrix.a, matrix.b
+        self._turn = (0 if a >= 0 else 2) if abs(a) >= abs(b) else (1 if b > 0 else 3)
+        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
+        if size < 2:  # bitmap fonts state no true size
+            _, _, top, bottom = self._box(index)
+            size = max(bottom - top, 1)
+        return float(round(size, 1))
+
+    def _style(self, index: int) -> tuple[bool, bool]:
+        name = self._font_name
+        found = raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
+        bold, italic = _face(name.value if found else b"")
+        weight = raw.FPDFText_GetFontWeight(self._handle, index)
+        return bold or (weight == 700 and not italic), italic

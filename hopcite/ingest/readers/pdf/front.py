@@ -1,0 +1,80 @@
+"""The title and date that a document gives itself."""
+
+import datetime
+import re
+from collections.abc import Sequence
+
+from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, Line, join
+
+MAX_TITLE_CHARS = 200
+
+_NO_TITLE = re.compile(
+    r"(?i)^microsoft \w+ -|\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|^https?:|^\S*[\d_]\S*$|^\W*$"
+    r"|^(?:untitled|unknown|none|title|document|slide|sheet|book|(?:powerpoint )?presentation)\W*\d*$"
+    r"|^untitled |^(?:united states ?)?(?:securities and exchange commission.*)?$"
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_DATE = re.compile(
+    rf"(?i)\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)? ?,? ?\d{{4}}|\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}"
+    r"|\d{4}-\d\d-\d\d)\b"
+)
+_LABEL = re.compile(
+    r"(?i)(?:^|\W )(?:date|dated|published|issued|released|filed|updated|revised)(?: on)?:? $"
+    r"|^date of report.*|^for the (?:fiscal year|quarterly period|year) ended:? $"
+    r"|^(?:\w+day,? )?$|/ \w+day, $|^arxiv:.*"
+)
+_DATELINE_PLACE = re.compile(r"[A-Z][\w.]+(?:,? [A-Z][\w.]+){0,4}[-–—,( ]+(?:\([A-Z ]+\)[-–— ]+)?")
+
+
+def find_title(stated: str, lines: Sequence[Line], body_size: float) -> str:
+    """The title in the file's properties or else the first page's largest type."""
+    stated = " ".join(stated.split())
+    if _is_title(stated):
+        return stated
+    worded = [line for line in lines[:30] if sum(map(str.isalpha, line.text)) > 3]
+    size = max((line.size for line in worded), default=0)
+    if size < 1.2 * body_size:
+        return ""
+    groups: list[list[Line]] = []
+    for line in worded:
+        if line.size > 0.97 * size:
+            if groups and 0 < line.bottom - groups[-1][-1].bottom < 1.7 * size:
+                groups[-1].append(line)
+            else:
+                groups.append([line])
+    titles = [join(line.text for line in group).replace(BREAK_HYPHEN, "-") for group in groups]
+    titles = [title for title in titles if _is_title(title)]
+    return titles[0] if 0 < len(titles) <= 2 else ""
+
+
+def _is_title(text: str) -> bool:
+    return len(text) <= MAX_TITLE_CHARS and not _NO_TITLE.search(text)
+
+
+def find_date(lines: Sequence[Line]) -> datetime.date | None:
+    """A date on the first page that is labelled, stands alone or is a dateline.
+
+    The file's creation date is not used: it is often the day on which a copy was printed.
+    """
+    for line in lines:
+        text = line.text
+        match = _DATE.search(text)
+        if not match:
+            continue
+        before, after = text[: match.start()], text[match.end() :]
+        is_dateline = _DATELINE_PLACE.fullmatch(before) and re.match(r"\)? ?[-–—/:(]", after)
+        is_labelled = _LABEL.search(before) and (before or not after.strip(" ."))
+        if (is_dateline or is_labelled) and (date := _parse(match[0])):
+            return date
+    return None
+
+
+def _parse(text: str) -> datetime.date | None:
+    numbers = [int(number) for number in re.findall(r"\d+", text)]
+    if month := re.search(f"(?i){_MONTH}", text):
+        numbers = [numbers[1], _MONTHS.index(month[0][:3].lower()) + 1, numbers[0]]
+    try:
+        return datetime.date(*numbers)
+    except ValueError:
+        return None

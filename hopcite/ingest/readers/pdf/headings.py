@@ -1,0 +1,123 @@
+"""Tells headings from other short paragraphs, and gives them levels."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from hopcite.core.blocks import Block
+from hopcite.ingest.readers.pdf.lines import Line
+from hopcite.ingest.readers.pdf.paragraphs import Paragraph
+from hopcite.ingest.readers.pdf.tables import UNITS, Table
+
+MAX_HEADING_CHARS = 200
+MAX_LEVEL = 6
+
+CAPTION = re.compile(r"(?i)(?:table|tabelle|tableau|tabla|figure|fig\.) ?[A-Z]?\d")
+_DIVISIONS = [
+    re.compile(r"(?i:part|chapter|appendix|annex) (?:[IVX]+|\d+|[A-Z])\b|(?i:exhibit) \d[\d.]*$"),
+    re.compile(r"(?i:item|article) (?:\d+[A-C]?|[IVX]+)\b"),
+    re.compile(r"(?i:note) \d+\b"),
+]
+_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +\w")
+STATEMENT = re.compile(
+    r"(?i)(?<!notes to )(?<!index to )\b(?:consolidated|condensed|combined) "
+    r"(?:balance sheets?|statements? of|(?:income|cash flow) statements?)"
+)
+_NO_HEADING = re.compile(
+    r"(?i)\. ?\. ?\. ?\.|@|^[(•▪●*]|[,;]$|^see |^table of contents$|continued\)?$"
+)
+
+Rank = tuple[float, ...]  # the greater, the further out
+
+
+def outline_key(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def is_heading(
+    paragraph: Paragraph, following: Paragraph | Table | None, body: Line, in_outline: bool
+) -> bool:
+    lines = paragraph.lines
+    if len(lines) > 3:
+        return False
+    text, line = paragraph.text, lines[0]
+    if len(text) > MAX_HEADING_CHARS or text[0].islower() or sum(map(str.isalpha, text)) < 2:
+        return False
+    is_bold = all(each.bold for each in lines) and not body.bold
+    is_large = line.size > 1.15 * body.size
+    if not (is_bold or is_large or in_outline):
+        if len(lines) > 1 or text.endswith((".", ":")):
+            return False
+        opens_text = isinstance(following, Paragraph) and len(following.lines) > 1
+        if not (_is_statement_title(text) or (line.italic and opens_text and len(text) < 80)):
+            return False
+    if _NO_HEADING.search(text) or CAPTION.match(text) or UNITS.match(text):
+        return False
+    if _division(text) or (STATEMENT.search(text) and not text.endswith(".")):
+        return True
+    is_sentence = text.endswith((".", ":")) and text.count(" ") > 6
+    return line.size > 0.88 * body.size and not is_sentence and (is_large or len(text) < 130)
+
+
+def _is_statement_title(text: str) -> bool:
+    """Whatever its type: these words, capitalised, that open a line with no page number."""
+    match = STATEMENT.match(text)
+    return bool(match and match[0].split()[1][0].isupper() and not text[-1].isdigit())
+
+
+def _division(text: str) -> int:
+    """3 for a part, 2 for an item, 1 for a note, else 0."""
+    return next((3 - at for at, pattern in enumerate(_DIVISIONS) if pattern.match(text)), 0)
+
+
+@dataclass(slots=True)
+class _Open:
+    rank: Rank
+    page: int
+    is_local: bool  # it governs its own page, and what runs on from it, only
+
+
+class Outline:
+    """The headings that are open at the point reached."""
+
+    def __init__(self, bookmarks: Mapping[tuple[int, str], int], page_count: int) -> None:
+        self.bookmarks = bookmarks
+        self._cover_pages = 1 if page_count > 20 else 0
+        self._open: list[_Open] = []
+
+    def heading(self, paragraph: Paragraph, page: int, follows_heading: bool) -> Block:
+        text, line = paragraph.text, paragraph.lines[0]
+        number = _NUMBER.match(text)
+        is_statement = bool(STATEMENT.search(text)) and not _division(text)
+        rank = (
+            _division(text) or (1 if is_statement else 0),
+            round(line.size),
+            -number[1].count(".") if number else 0,
+            line.bold,
+            text.isupper(),
+            not line.italic,
+            -self.bookmarks.get((page, outline_key(text)), MAX_LEVEL) if not line.bold else 0,
+        )
+        if follows_heading and not rank[0] and self._open and self._open[-1].rank <= rank:
+            rank = self._open[-1].rank if self._open[-1].rank[1] >= rank[1] else rank
+            is_subtitle = rank == self._open[-1].rank
+        else:
+            is_subtitle = False
+        while not is_subtitle and self._open and _ends(self._open[-1].rank, rank):
+            self._open.pop()
+        self._open.append(_Open(rank, page, is_statement or page <= self._cover_pages))
+        return Block("heading", text, min(len(self._open), MAX_LEVEL), page)
+
+    def turn_page(self, page: int) -> list[Block]:
+        """Ends a statement's or the cover's headings, by a heading with no text."""
+        for depth, heading in enumerate(self._open):
+            if heading.is_local:
+                del self._open[depth:]
+                return [Block("heading", "", min(depth + 1, MAX_LEVEL), page)]
+        return []
+
+
+def _ends(above: Rank, rank: Rank) -> bool:
+    if above[0] == 1 and rank[0] == 0:  # a note ends at a heading that is set larger
+        return rank[1] > above[1]
+    return above <= rank or (rank[0] > 0 and above[0] == rank[0])

@@ -1,0 +1,128 @@
+"""Lines and cells: a page's text with its position, in points, upright, with y running down."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+CELL_GAP = 0.9  # in ems; the space between words is about a quarter of one
+FIGURE_GAP = 0.4  # between two figures a smaller gap parts cells
+BREAK_HYPHEN = "\ufffe"  # pdfium's mark for a hyphen at the end of a line
+
+_CURRENCIES = "$€£¥₹₩"
+_AMOUNT = rf"[-+−–(<>~{_CURRENCIES} ]*(?:\d[\d,.' ]*|\.\d+|[-–—−]+|N/?[AM]|n/?[am])"
+FIGURE = re.compile(rf"{_AMOUNT}(?:[ )%x*€]|pts?|bps?|\([a-z]\))*(?: ?\(\d\))?|\d+/\d+/\d+")
+MARKER = re.compile(r"[^\w\s(\"“‘'$]|o|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\d+\]")
+_LABEL = re.compile(rf"{MARKER.pattern}|(?i:item|note|section|article) \S+|\d+(?:\.\d+)+\.?")
+_SUFFIXES = frozenset(["%", ")", ")%", "%)", "pts", "bps"])
+
+
+class Extent(Protocol):
+    left: float
+    right: float
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    left: float
+    right: float
+
+
+@dataclass(slots=True)
+class Line:
+    """Text on one baseline or, once wrapped cells are gathered, one row of a table."""
+
+    cells: list[Cell]
+    left: float
+    right: float
+    top: float
+    bottom: float
+    size: float
+    bold: bool = False
+    italic: bool = False
+
+    @property
+    def text(self) -> str:
+        cells = self.cells
+        return cells[0].text if len(cells) == 1 else join(cell.text for cell in cells)
+
+    @property
+    def is_split(self) -> bool:
+        return len(self.cells) > 1
+
+    def is_level_with(self, other: "Line") -> bool:
+        shared = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return shared > 0.6 * min(self.bottom - self.top, other.bottom - other.top)
+
+    def only(self, cells: list[Cell]) -> "Line":
+        left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+        return Line(cells, left, right, self.top, self.bottom, self.size, self.bold, self.italic)
+
+
+@dataclass(slots=True)
+class Page:
+    number: int
+    height: float
+    lines: list[Line]
+    sideways: list[list[Line]]  # text that runs in other directions, each turned upright
+    is_scanned: bool = False
+
+
+def join(texts: Iterable[str]) -> str:
+    return " ".join(texts).replace(BREAK_HYPHEN + " ", BREAK_HYPHEN)
+
+
+def overlap(one: Extent, other: Extent) -> bool:
+    return one.left < other.right and other.left < one.right
+
+
+def to_cells(pieces: Sequence[Cell], size: float) -> list[Cell]:
+    """Joins neighbouring pieces of one line, so that only the gaps between cells are left."""
+    cells = [pieces[0]]
+    for piece in pieces[1:]:
+        last = cells[-1]
+        gap = max(piece.left - last.right, last.left - piece.right) / size
+        if _parts_cells(last.text, piece.text, gap):
+            cells.append(piece)
+        else:
+            last.text += f" {piece.text}" if gap > 0.08 or piece.left < last.left else piece.text
+            last.left, last.right = min(last.left, piece.left), max(last.right, piece.right)
+    return cells
+
+
+def _parts_cells(before: str, after: str, gap: float) -> bool:
+    if before in _CURRENCIES:
+        return False
+    if after in _CURRENCIES:
+        return gap > FIGURE_GAP or bool(FIGURE.fullmatch(before))
+    if gap < FIGURE_GAP or (after in _SUFFIXES and gap < 2 and FIGURE.fullmatch(before)):
+        return False
+    return gap > CELL_GAP or bool(FIGURE.fullmatch(before) and FIGURE.fullmatch(after))
+
+
+def merge(parts: Sequence[Line]) -> Line:
+    """One line from pieces that stand side by side."""
+    main = max(parts, key=lambda part: len(part.text))
+    line = main.only(to_cells([cell for part in parts for cell in part.cells], main.size))
+    line.bold = all(part.bold for part in parts if len(part.text) > 3) and main.bold
+    return line
+
+
+def by_baseline(pieces: Iterable[Line]) -> list[Line]:
+    """Lines from the top down, out of pieces in any order."""
+    rows: list[list[Line]] = []
+    for piece in sorted(pieces, key=lambda piece: piece.top + piece.bottom):
+        if rows and piece.is_level_with(rows[-1][0]):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    return [merge(sorted(row, key=lambda piece: piece.left)) for row in rows]
+
+
+def attach_marker(line: Line) -> None:
+    """A bullet or section number and its text are one cell, however far apart they stand."""
+    if len(line.cells) == 2:
+        marker, rest = line.cells
+        if _LABEL.fullmatch(marker.text) and not FIGURE.fullmatch(rest.text):
+            line.cells = [Cell(line.text, line.left, line.right)]

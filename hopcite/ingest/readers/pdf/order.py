@@ -1,0 +1,164 @@
+"""Reading order. A page is nearly always drawn in it, so that order stands unless it is wrong."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from hopcite.ingest.readers.pdf.lines import FIGURE, Cell, Line, by_baseline, overlap
+from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
+
+MAX_RUNS = 300  # a page in more pieces is a map or a chart, and is read from the top down
+MIN_COLUMN_LINES = 4
+
+
+@dataclass(slots=True)
+class _Run:
+    """Lines that were drawn one under the other."""
+
+    lines: list[Line]
+    left: float
+    right: float
+    top: float
+    bottom: float
+    is_prose: bool
+
+
+def in_reading_order(lines: list[Line]) -> list[Line]:
+    runs = _runs(list(_unwoven(lines)))
+    if len(runs) > MAX_RUNS:
+        return by_baseline(line for run in runs for line in run.lines)
+    return [line for run in _sorted(_with_rows_gathered(runs)) for line in run.lines]
+
+
+def is_prose(cells: Sequence[Cell]) -> bool:
+    """Whether cells, one under the other, are the lines of running text."""
+    if len(cells) < MIN_COLUMN_LINES:
+        return False
+    width = max(cell.right - cell.left for cell in cells)
+    full = sum(cell.right - cell.left > 0.75 * width and len(cell.text) > 22 for cell in cells)
+    run_on = sum(not (cell.text[0].isupper() or cell.text[0].isdigit()) for cell in cells)
+    return full > 0.5 * len(cells) and run_on > 0.3 * len(cells)
+
+
+def _unwoven(lines: list[Line]) -> Iterator[Line]:
+    """Parts columns of prose that were drawn, or scanned, straight across the page."""
+    start = 0
+    while start < len(lines):
+        end, gutters = _gutters(lines, start)
+        columns: list[list[Line]] = [[] for _ in range(len(gutters) + 1)]
+        if gutters:
+            for line in lines[start:end]:
+                for cell in line.cells:
+                    columns[sum(gutter < cell.right for gutter in gutters)].append(
+                        line.only([cell])
+                    )
+        if all(is_prose([line.cells[0] for line in column]) for column in columns):
+            yield from (line for column in columns for line in column)
+        else:
+            yield from lines[start:end]
+        start = end
+
+
+def _gutters(lines: list[Line], start: int) -> tuple[int, list[float]]:
+    """How far down the gaps of a line stay open, and where they are."""
+    cells = lines[start].cells
+    if not 2 <= len(cells) <= 4 or any(FIGURE.fullmatch(cell.text) for cell in cells):
+        return start + 1, []
+    across = sorted(cells, key=lambda cell: cell.left)
+    gaps = [(before.right, after.left) for before, after in pairwise(across)]
+    end = start + 1
+    while end < len(lines) and -1 < (lines[end].top - lines[end - 1].top) / lines[end].size < 4:
+        for cell in lines[end].cells:
+            gaps_left = [_narrowed(gap, cell) for gap in gaps]
+            if any(right - left < lines[end].size / 2 for left, right in gaps_left):
+                return end, [(left + right) / 2 for left, right in gaps]
+            gaps = gaps_left
+        end += 1
+    return end, [(left + right) / 2 for left, right in gaps]
+
+
+def _narrowed(gap: tuple[float, float], cell: Cell) -> tuple[float, float]:
+    left, right = gap
+    if cell.left <= left:
+        return max(left, cell.right), right
+    return left, min(right, cell.left)
+
+
+def _runs(lines: list[Line]) -> list[_Run]:
+    groups: list[list[Line]] = []
+    for line in lines:
+        if groups and 0 < line.bottom - groups[-1][-1].bottom < 3.5 * line.size:
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [_run(group) for group in groups]
+
+
+def _run(lines: list[Line]) -> _Run:
+    left, right = min(line.left for line in lines), max(line.right for line in lines)
+    whole = [line.cells[0] for line in lines if not line.is_split]
+    prose = len(whole) > 0.7 * len(lines) and is_prose(whole)
+    return _Run(lines, left, right, lines[0].top, lines[-1].bottom, prose)
+
+
+def _with_rows_gathered(runs: list[_Run]) -> list[_Run]:
+    """Rebuilds the rows of a table that was drawn column by column."""
+    columns = [run for run in runs if _is_column_of_figures(run)]
+    if len(columns) == 1 and _is_line_numbers(columns[0]):
+        return [run for run in runs if run is not columns[0]]
+    for column in columns:
+        if not any(run is column for run in runs):
+            continue
+        beside, others = [], []
+        for run in runs:
+            is_beside = run.top < column.bottom and column.top < run.bottom and not run.is_prose
+            (beside if is_beside else others).append(run)
+        lines = [line for run in beside if run is not column for line in run.lines]
+        levels = {round(line.bottom) + slack for line in lines for slack in (-1, 0, 1)}
+        if sum(round(line.bottom) in levels for line in column.lines) > 0.8 * len(column.lines):
+            pieces = (line.only([cell]) for line in lines + column.lines for cell in line.cells)
+            runs = [*others, _run(by_baseline(pieces))]
+    return runs
+
+
+def _is_column_of_figures(run: _Run) -> bool:
+    return len(run.lines) >= MIN_COLUMN_LINES and (
+        sum(bool(FIGURE.fullmatch(line.cells[0].text)) and not line.is_split for line in run.lines)
+        >= 0.75 * len(run.lines)
+    )
+
+
+def _is_line_numbers(run: _Run) -> bool:
+    texts = [line.text for line in run.lines]
+    return len(texts) >= 20 and texts == [str(number + 1) for number in range(len(texts))]
+
+
+def _sorted(runs: list[_Run]) -> list[_Run]:
+    """The order of drawing, except that no run comes before one that must precede it."""
+    waiting = dict(enumerate(runs))
+    ordered = []
+
+    def place(index: int) -> None:
+        run = waiting.pop(index)
+        for earlier in [key for key, other in waiting.items() if _precedes(other, run)]:
+            if earlier in waiting:
+                place(earlier)
+        ordered.append(run)
+
+    while waiting:
+        place(next(iter(waiting)))
+    return ordered
+
+
+def _precedes(run: _Run, other: _Run) -> bool:
+    if run.bottom <= other.top + 1:
+        return overlap(run, other)
+    return _is_next_column(run, other) and run.top < other.bottom
+
+
+def _is_next_column(run: _Run, other: _Run) -> bool:
+    if not (run.is_prose and other.is_prose):
+        return False
+    if RIGHT_TO_LEFT.search(run.lines[0].text):
+        return other.right <= run.left
+    return run.right <= other.left

@@ -1,0 +1,77 @@
+"""Joins lines into paragraphs."""
+
+import re
+from dataclasses import dataclass
+
+from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, MARKER, Line, join, overlap
+from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
+from hopcite.ingest.readers.pdf.tables import UNITS, Table
+
+_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
+_SENTENCE_ENDS = (".", ":", "!", "?", ".”", '."', ".)", "。")
+
+
+@dataclass(slots=True)
+class Paragraph:
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return join(line.text for line in self.lines)
+
+
+def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
+    lines = [item for item in items if isinstance(item, Line)]
+    steps = sorted(
+        step
+        for above, below in zip(lines, lines[1:], strict=False)
+        if below.text[0].islower()
+        and 0.8 < (step := (below.bottom - above.bottom) / below.size) < 3
+    )
+    leading = steps[len(steps) // 2] if steps else 1.3
+    widest = max((line.right - line.left for line in lines), default=0)
+    joined: list[Paragraph | Table] = []
+    for item in items:
+        last = joined[-1] if joined else None
+        if isinstance(item, Table):
+            joined.append(item)
+        elif isinstance(last, Paragraph) and _runs_on(last.lines, item, leading, widest):
+            last.lines.append(item)
+        else:
+            joined.append(Paragraph([item]))
+    return joined
+
+
+def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bool:
+    last = lines[-1]
+    before, text = last.text, line.text
+    if before.endswith(BREAK_HYPHEN) and text[0].isalnum() and abs(line.size - last.size) < 1:
+        return True
+    if abs(line.size - last.size) > 0.12 * last.size and min(len(before), len(text)) > 3:
+        return False
+    is_finished = before.endswith(_SENTENCE_ENDS)
+    mid_sentence = text[0].islower() and not is_finished and not _ITEM.match(text)
+    step = (line.bottom - last.bottom) / max(line.size, last.size)
+    if step < -1:  # the top of the next column
+        return mid_sentence and len(before) > 20
+    if mid_sentence and step < 2.6 and (last.bold == line.bold or len(before) > 30):
+        return True
+    if step > leading + 0.3 or not overlap(last, line):
+        return False
+    width = last.right - last.left
+    is_full = width > 0.8 * (line.right - line.left) and len(before) > 25
+    if _ITEM.match(text) and (is_finished or not is_full or not text[0].isalnum()):
+        return text[0] == "(" and is_full and not is_finished and not before.endswith(";")
+    if last.bold != line.bold:
+        return last.bold and width > 0.9 * widest
+    if last.bold and not is_finished:
+        return not (text[0] == "(" and UNITS.search(text))
+    if last.italic != line.italic and len(lines) == 1 and width < 0.8 * (line.right - line.left):
+        return False
+    if not is_finished:
+        return is_full or (len(lines) > 1 and len(before) > 15)
+    is_indented = line.left > last.left + 0.8 * line.size and not _ITEM.match(before)
+    if is_indented and not RIGHT_TO_LEFT.search(text):
+        return False
+    room = max(line.right - line.left, lines[0].right - lines[0].left) - width
+    return is_full and room < (len(text.partition(" ")[0]) + 2) * 0.6 * line.size

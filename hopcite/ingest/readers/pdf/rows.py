@@ -1,0 +1,100 @@
+"""Gathers the lines of a table row whose cells wrap."""
+
+import re
+
+from hopcite.ingest.readers.pdf.lines import (
+    BREAK_HYPHEN,
+    FIGURE,
+    Cell,
+    Line,
+    attach_marker,
+    join,
+    overlap,
+)
+
+MAX_CELL_LINES = 10
+PROSE_CHARS = 45
+
+_UNFINISHED = re.compile(
+    rf"(?:[,&/–—{BREAK_HYPHEN}-]|\b(?:and|or|of|to|for|in|on|by|from|with|the|at|per))$"
+)
+
+
+def gather_rows(lines: list[Line]) -> list[Line]:
+    rows: list[Line] = []
+    last: Line | None = None
+    for line in lines:
+        attach_marker(line)
+        if last and (count := _lines_beside(rows, last, line)):
+            rows[-count:] = [_row([*rows[-count:], line])]
+        elif last and rows[-1].is_split and _continues_last_cell(rows[-1], last, line):
+            rows[-1] = _row([rows[-1], line])
+        else:
+            rows.append(line)
+            while len(rows) > 1 and _label_begins_above(rows[-2], rows[-1]):
+                rows[-2:] = [_row(rows[-2:])]
+        last = line
+    return rows
+
+
+def _lines_beside(rows: list[Line], last: Line, line: Line) -> int:
+    """A wrapped cell is drawn whole; then the pen moves up, to the right, for the next cell."""
+    if line.top > last.bottom - 0.25 * line.size or line.left < last.cells[-1].right - 1:
+        return 0
+    count = 1
+    while count < len(rows) and _is_beside(rows[-count - 1], rows[-count], line):
+        count += 1
+        if count > MAX_CELL_LINES:
+            return 0
+    if line.bottom < rows[-count].top - 4 * line.size:
+        return 0
+    is_text_column = count > 2 and not line.is_split and len(line.text) > PROSE_CHARS
+    if is_text_column and len(rows[-count].text) > PROSE_CHARS:
+        return 0
+    return 0 if sum(row.is_split for row in rows[-count:]) > 2 else count
+
+
+def _is_beside(above: Line, below: Line, line: Line) -> bool:
+    return above.bottom > line.top + 0.25 * line.size and above.top < below.bottom
+
+
+def _continues_last_cell(row: Line, last: Line, line: Line) -> bool:
+    if not 0.5 < (line.bottom - last.bottom) / line.size < 1.45:
+        return False
+    cell, start = row.cells[-1], line.cells[0]
+    if not overlap(cell, start) or start.left < row.cells[-2].right:
+        return False
+    return not (FIGURE.fullmatch(cell.text) and FIGURE.fullmatch(start.text))
+
+
+def _label_begins_above(above: Line, row: Line) -> bool:
+    if not row.is_split or above.is_split or not -0.5 < (row.top - above.bottom) / row.size < 0.6:
+        return False
+    label, text = row.cells[0], above.text
+    if above.right > row.cells[1].right or not -1 < (label.left - above.left) / row.size < 3:
+        return False
+    if text.endswith((":", ".")) or FIGURE.fullmatch(label.text):
+        return False
+    fills_column = above.right > row.cells[1].left - 6 * row.size and len(text) > PROSE_CHARS
+    return (
+        label.text[0].islower()
+        or bool(_UNFINISHED.search(text[-8:]))
+        or text.count("(") > text.count(")")
+        or (fills_column and above.bold == row.bold)
+    )
+
+
+def _row(lines: list[Line]) -> Line:
+    """The order of drawing is kept, so that the row can be found in the page's own text."""
+    cells = list(lines[0].cells)
+    for line in lines[1:]:
+        end, start = cells[-1], line.cells[0]
+        if overlap(end, start):
+            left, right = min(end.left, start.left), max(end.right, start.right)
+            cells[-1:] = [Cell(join([end.text, start.text]), left, right), *line.cells[1:]]
+        else:
+            cells += line.cells
+    row = lines[-1].only(cells)
+    row.top, row.bottom = min(line.top for line in lines), max(line.bottom for line in lines)
+    row.bold = all(line.bold for line in lines)
+    return row
