@@ -1,0 +1,242 @@
+"""Researcher's methods that fill, describe and empty the index."""
+
+import datetime
+import os
+import time
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from hopcite.agent.parts import PathLike, resolve_index
+from hopcite.agent.searching import Day, Globs, Searching, Where
+from hopcite.core.blocks import MetadataValue
+from hopcite.core.errors import UsageError
+from hopcite.core.events import Confirm, Listener, Progress, ignore
+from hopcite.core.records import EVERYTHING, Scope
+from hopcite.core.types import Coverage, DocumentInfo, IndexStatus, IngestReport
+from hopcite.store.protocol import FORMAT_VERSION
+from hopcite.tools.scope import narrow
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
+    from pandas import DataFrame
+
+    from hopcite.ingest.changes import Changes
+    from hopcite.ingest.choices import Choice
+    from hopcite.models.protocols import Embedder
+
+Paths = PathLike | Iterable[PathLike]
+
+EMBED_BEFORE_ANSWERING = 300  # with more passages waiting, a question embeds only its likeliest
+LIKELIEST = 128
+
+
+class Indexing(Searching):
+    def ingest(
+        self,
+        paths: Paths,
+        *,
+        summaries: bool | None = None,
+        metadata: Mapping[str, MetadataValue] | None = None,
+        confirm: Confirm | None = None,
+        listener: Listener = ignore,
+    ) -> IngestReport:
+        """Make the index match these files and folders.
+
+        `metadata` and `summaries` are remembered for them. `summaries=True` sends whole documents
+        to the language model. `confirm` is asked before a missing or emptied folder is dropped.
+        """
+        from hopcite.ingest.choices import Choice, checked_metadata
+
+        started = time.monotonic()
+        given = Choice(None if metadata is None else checked_metadata(metadata), summaries)
+        changes, report = self._sync(paths, given, confirm, listener, retry_crashed=True)
+        self._embed(Scope(within=tuple(changes.listing.roots)), listener)
+        report.usage.seconds = time.monotonic() - started
+        return report
+
+    def sync_for(
+        self, question: str, paths: Paths, listener: Listener = ignore
+    ) -> tuple[Scope, IngestReport]:
+        """Sync the text of `paths`, and embed as much of it as this question should wait for."""
+        from hopcite.ingest.choices import Choice
+        from hopcite.ingest.vectors import embed_chunks
+
+        changes, report = self._sync(paths, Choice(), None, listener, retry_crashed=False)
+        scope = Scope(within=tuple(changes.listing.roots))
+        if self.store.counts(scope).unembedded <= EMBED_BEFORE_ANSWERING:
+            self._embed(scope, listener)
+            return scope, report
+        listener(Progress(stage="embedding", done=0, total=LIKELIEST))
+        likeliest = self.retriever.likeliest(question, scope, LIKELIEST)
+        chunks = [chunk for chunk in likeliest if chunk.vector is None]
+        chunks = chunks or self.store.unembedded(scope, LIKELIEST)
+        if chunks:
+            embed_chunks(self.store, self.embedder, chunks, {})
+        listener(Progress(stage="embedding", done=LIKELIEST, total=LIKELIEST))
+        return scope, report
+
+    def add(
+        self,
+        content: "str | DataFrame",
+        name: str,
+        *,
+        title: str = "",
+        date: datetime.date | str | None = None,
+        metadata: Mapping[str, MetadataValue] | None = None,
+        listener: Listener = ignore,
+    ) -> IngestReport:
+        """Index text (read as Markdown) or a DataFrame. The same `name` again replaces it."""
+        from hopcite.ingest.handed import parse_handed, write_handed
+
+        day = narrow(self.store, EVERYTHING, after=date).after
+        path, parsed = parse_handed(content, name, title, day, metadata or {})
+        report = write_handed(self.store, self.embedder, path, parsed)
+        if report.updated:
+            self._forget([path])
+        self._embed(Scope(within=(path,)), listener)
+        return report
+
+    def remove(self, paths: Paths) -> IngestReport:
+        """Drop documents from the index by path, glob or source. No file is touched."""
+        from hopcite.agent.removal import find_removal
+
+        self.require_documents()
+        with self.store.writing():
+            removal = find_removal(self.store, _listed(paths))
+            self._forget(removal.paths)
+            return IngestReport(removed=removal.apply(self.store))
+
+    def reembed(
+        self,
+        embedder: "PathLike | Embeddings | Embedder | None" = None,
+        *,
+        listener: Listener = ignore,
+    ) -> IndexStatus:
+        """Switch the index to another embedder. Run again, it carries on where it stopped."""
+        from hopcite.ingest.vectors import stamp_of
+        from hopcite.models.embedders import load_embedder
+
+        self.require_documents()
+        choice = os.fspath(embedder) if isinstance(embedder, os.PathLike) else embedder
+        if choice := choice or self.chosen_embedder:
+            stamp = stamp_of(load_embedder(choice))  # fails before any vector is dropped
+            with self.store.writing():
+                if self.store.embedding() != stamp:
+                    self.store.reset_vectors(stamp)
+            self.chosen_embedder = choice
+        self._embed(EVERYTHING, listener)
+        return self.status()
+
+    def copy(self, destination: PathLike, *, listener: Listener = ignore) -> IndexStatus:
+        """Copy the index, vectors and all, to another folder or a Weaviate URL."""
+        from hopcite.store.copying import copy_index
+
+        self.require_documents()
+        if resolve_index(destination) == self.index:
+            raise UsageError(f"{self.index} is the index itself. Name another destination.")
+        with Indexing(**{**dict(self.settings), "index": destination}) as other:
+            copy_index(self.store, other.store, listener)
+            return other.status()
+
+    def status(self) -> IndexStatus:
+        coverage, stamp = self.coverage(), self.store.embedding()
+        return IndexStatus(
+            index=self.index,
+            format_version=FORMAT_VERSION,
+            embedder=stamp.model if stamp else None,
+            documents=coverage.documents,
+            passages=coverage.passages,
+            unembedded=coverage.unembedded,
+            unread=coverage.unread,
+        )
+
+    def coverage(self, scope: Scope = EVERYTHING) -> Coverage:
+        """What a search of `scope` can see, and the files in it that went unread."""
+        from hopcite.ingest.changes import unread
+
+        counts = self.store.counts(scope)
+        troubled = sorted(self.store.files(scope.within, troubled=True), key=lambda s: s.path)
+        return Coverage(
+            documents=counts.documents,
+            passages=counts.chunks,
+            unembedded=counts.unembedded,
+            unread=[unread(state) for state in troubled],
+        )
+
+    def documents(
+        self,
+        *,
+        only: Globs = None,
+        after: Day = None,
+        before: Day = None,
+        where: Where = None,
+        scope: Scope = EVERYTHING,
+    ) -> list[DocumentInfo]:
+        scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
+        stale = {state.path for state in self.store.files(troubled=True) if state.stale}
+        return [
+            DocumentInfo(
+                source=document.source,
+                path=document.path,
+                title=document.title,
+                date=document.date,
+                pages=document.pages,
+                passages=document.chunk_count,
+                metadata=document.metadata,
+                stale=document.path in stale,
+            )
+            for document in sorted(self.store.documents(scope), key=lambda d: d.key)
+        ]
+
+    def _sync(
+        self,
+        paths: Paths,
+        given: "Choice",
+        confirm: Confirm | None,
+        listener: Listener,
+        retry_crashed: bool,
+    ) -> "tuple[Changes, IngestReport]":
+        from hopcite.ingest.changes import find_changes
+        from hopcite.ingest.listing import resolved
+        from hopcite.ingest.sync import agreed_removals, describe, read_changed
+
+        locations = list(dict.fromkeys(map(resolved, _listed(paths))))
+        store, embedder, report = self.store, self.embedder, IngestReport()
+        changes = find_changes(store, locations, self.index, given, retry_crashed)
+        gone = agreed_removals(changes, confirm, report)
+        if changes.has_news or gone:
+            with store.writing():
+                if changes.is_outdated(store):
+                    return self._sync(locations, given, confirm, listener, retry_crashed)
+                changes.choices.save()
+                if changes.to_note:
+                    store.put([], changes.to_note)
+                edited = [s.path for _, s in changes.to_read if s.path in changes.known]
+                self._forget([*edited, *gone])
+                if changes.to_read:
+                    read_changed(store, changes, embedder, report, listener)
+                if gone:  # last, so that a renamed file can take over its old vectors
+                    report.removed += store.counts(Scope(within=tuple(gone))).documents
+                    store.remove(files=gone)
+        describe(store, changes, report)
+        return changes, report
+
+    def _embed(self, scope: Scope, listener: Listener) -> None:
+        from hopcite.ingest.vectors import embed_scope
+
+        if self.store.counts(scope).unembedded:
+            embed_scope(self.store, self.embedder, scope, listener)
+
+    def _forget(self, paths: Collection[str]) -> None:
+        """Drops the saved runs that quote these files."""
+        if paths:
+            from hopcite.graphs.checkpoints import forget
+
+            forget(self.settings, self.index, list(paths))
+
+
+def _listed(paths: Paths) -> list[str]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not listed:
+        raise UsageError("No path was given. Name a file or a folder.")
+    return [os.fspath(path) for path in listed]

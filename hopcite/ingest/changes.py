@@ -1,0 +1,162 @@
+"""Compares what is on disk with what the index last saw."""
+
+import hashlib
+import json
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from hopcite.core.errors import HopciteError
+from hopcite.core.records import FileState
+from hopcite.core.types import Skipped
+from hopcite.ingest.choices import Choice, Choices, Metadata
+from hopcite.ingest.listing import Entry, Listing, add_hidden, list_files, places
+from hopcite.ingest.readers.registry import is_readable
+from hopcite.store.protocol import Store
+
+SETTLING_NS = 2_000_000_000  # the coarsest clock in use, FAT's, ticks every two seconds
+MAX_HASHED_BYTES = 2**30
+MOSTLY_GONE_FILES = 3
+EMPTIED_SUBFOLDER_FILES = 10
+
+# Digests that match no content, so that the file is tried again.
+UNFINISHED = "unfinished"
+CRASHED = "crashed"  # by `ingest` alone: a question should not wait for the same hang twice
+
+
+@dataclass(slots=True)
+class Changes:
+    listing: Listing
+    choices: Choices
+    known: dict[str, FileState]
+    to_read: list[tuple[Entry, FileState]] = field(default_factory=list)
+    to_note: list[FileState] = field(default_factory=list)  # news that needs no reading
+    gone: list[FileState] = field(default_factory=list)
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.to_read or self.to_note or self.choices.unsaved)
+
+    def is_outdated(self, store: Store) -> bool:
+        """Whether another writer has been at these files since they were compared."""
+        return self.known != {state.path: state for state in store.files(self.listing.roots)}
+
+    def doubts(self) -> list[tuple[str, list[str]]]:
+        """Folders that look unmounted rather than edited: how each looks, and its lost files."""
+        if not self.gone:
+            return []
+        listing = self.listing
+        moved = {content_of(state) for _, state in self.to_read}
+        moved |= {content_of(self.known[path]) for path in listing.files if path in self.known}
+        held = Counter(p for s in self.known.values() if has_text(s) for p in places(s.path))
+        occupied = {place for path in listing.files for place in places(path)}
+        lost: dict[str, list[str]] = {}
+        for state in self.gone:
+            for place in places(state.path):
+                if has_text(state) and (content_of(state) not in moved or place not in occupied):
+                    lost.setdefault(place, []).append(state.path)
+        doubts = []
+        for place, paths in sorted(lost.items()):
+            count, named = len(paths), place in listing.roots
+            if place in listing.missing:
+                doubts.append((f"{place} is missing", paths))
+            elif named and place not in occupied:
+                doubts.append((f"{place} is empty", paths))
+            elif named and count >= MOSTLY_GONE_FILES and count > held[place] / 2:
+                doubts.append((f"{place} has lost {count:,} of its {held[place]:,} files", paths))
+            elif place in listing.empty and count >= EMPTIED_SUBFOLDER_FILES:
+                doubts.append((f"{place} is empty", paths))
+        return doubts
+
+
+def find_changes(
+    store: Store, locations: Sequence[str], index: str, given: Choice, retry_crashed: bool
+) -> Changes:
+    listing = list_files(locations, index)
+    known = {state.path: state for state in store.files(listing.roots)}
+    for root in sorted(listing.missing):
+        if not any(root in places(path) for path in known):
+            raise HopciteError(f"There is no file or folder at {root}. Check the path.")
+    add_hidden(listing, known)
+    changes = Changes(listing, Choices(store, listing.roots, listing.files, given), known)
+    for entry in listing.files.values():
+        _compare(entry, changes, retry_crashed)
+    changes.gone = [
+        state
+        for path, state in known.items()
+        if path not in listing.files and listing.unlistable.keys().isdisjoint(places(path))
+    ]
+    return changes
+
+
+def has_text(state: FileState | None) -> bool:
+    return state is not None and (state.stale or not state.problem)
+
+
+def content_of(state: FileState) -> str:
+    return state.digest.partition(" ")[0]
+
+
+def failed(state: FileState, old: FileState | None, problem: str) -> FileState:
+    return replace(state, problem=problem, stale=has_text(old), warnings=())
+
+
+def unread(state: FileState) -> Skipped:
+    reason = state.problem or "; ".join(state.warnings)
+    stale = " (stale: an earlier version is still indexed)" if state.stale else ""
+    return Skipped(source=state.path, reason=reason + stale)
+
+
+@cache
+def ocr_installed() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def _compare(entry: Entry, changes: Changes, retry_crashed: bool) -> None:
+    """A state's digest is of the content, then of all else that reading it depended on."""
+    old = changes.known.get(entry.path)
+    conditions = _conditions(changes.choices.metadata(entry.path))
+    if old and _is_current(old, entry, conditions, retry_crashed):
+        return
+    # A file written a moment ago may change again within the same tick, so its time proves nothing.
+    settled = abs(time.time_ns() - entry.modified_ns) > SETTLING_NS
+    state = FileState(entry.path, entry.size, entry.modified_ns if settled else 0, UNFINISHED)
+    try:
+        state.digest = f"{_content_digest(entry)} {conditions}"
+    except OSError as error:
+        state = failed(state, old, f"it cannot be opened: {error.strerror}")
+    else:
+        if not old or not _same_reading(old, state.digest, retry_crashed):
+            changes.to_read.append((entry, state))
+            return
+        state = replace(old, modified_ns=state.modified_ns)
+    if state != old:
+        changes.to_note.append(state)
+
+
+def _is_current(old: FileState, entry: Entry, conditions: str, retry_crashed: bool) -> bool:
+    same_file = (old.size, old.modified_ns) == (entry.size, entry.modified_ns)
+    return same_file and _same_reading(old, f"{content_of(old)} {conditions}", retry_crashed)
+
+
+def _same_reading(old: FileState, digest: str, retry_crashed: bool) -> bool:
+    if not (old.problem or old.warnings):  # OCR has nothing to add to a file that was read in full
+        return old.digest.split()[:2] == digest.split()[:2]
+    return digest == (old.digest if retry_crashed else old.digest.removesuffix(f" {CRASHED}"))
+
+
+def _conditions(metadata: Metadata) -> str:
+    tags = json.dumps(metadata, sort_keys=True).encode()
+    return f"{hashlib.sha256(tags).hexdigest()[:8]} {'ocr' if ocr_installed() else 'no-ocr'}"
+
+
+def _content_digest(entry: Entry) -> str:
+    location = Path(entry.location)
+    if entry.size > MAX_HASHED_BYTES or not is_readable(location):
+        return f"{entry.size}@{entry.modified_ns}"
+    with location.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,0 +1,85 @@
+"""Makes the text in the index match the files on disk. Vectors come afterwards."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hopcite.core.events import Confirm, Listener, Progress
+from hopcite.core.records import Scope
+from hopcite.core.types import IngestReport
+from hopcite.ingest.changes import Changes, unread
+from hopcite.ingest.parsing import Job, Outcome, parse_file, records_of
+from hopcite.ingest.pool import Pool
+from hopcite.ingest.readers.registry import is_readable, needs_isolation
+from hopcite.ingest.vectors import check_stamp
+from hopcite.ingest.writer import Writer
+from hopcite.models.protocols import Embedder
+from hopcite.store.protocol import Store
+
+
+def agreed_removals(changes: Changes, confirm: Confirm | None, report: IngestReport) -> list[str]:
+    """The files that have gone, less those of a doubtful folder unless the user says yes."""
+    settled: set[str] = set()
+    kept: set[str] = set()
+    for doubt, paths in changes.doubts():
+        if settled.issuperset(paths):
+            continue
+        settled.update(paths)
+        files = f"{len(paths):,} file{'s' * (len(paths) != 1)}"
+        if not (confirm and confirm(f"{doubt}. Remove {files} from the index?")):
+            kept.update(paths)
+            report.warnings.append(
+                f"{doubt}, so nothing was deleted: the index still holds {files} no longer there. "
+                "If that is no accident, run hopcite ingest with --yes, or hopcite remove."
+            )
+    return [state.path for state in changes.gone if state.path not in kept]
+
+
+def read_changed(
+    store: Store, changes: Changes, embedder: Embedder, report: IngestReport, listener: Listener
+) -> None:
+    jobs = [
+        Job(entry.path, entry.location, entry.size, changes.choices.metadata(entry.path))
+        for entry, _ in sorted(changes.to_read, key=lambda pair: pair[0].path)
+    ]
+    writer = Writer(store, (state for _, state in changes.to_read), changes.known, report)
+    readable = {job.path: job.size for job in jobs if is_readable(Path(job.location))}
+    total, done = sum(readable.values()), 0
+    listener(Progress(stage="reading", done=0, total=total))
+    for job, outcome in _outcomes(store, jobs, writer, embedder):
+        writer.write(job.path, outcome)
+        done += readable.get(job.path, 0)
+        listener(Progress(stage="reading", done=done, total=total))
+    writer.flush()
+
+
+def _outcomes(
+    store: Store, jobs: list[Job], writer: Writer, embedder: Embedder
+) -> Iterator[tuple[Job, Outcome]]:
+    isolated = {job.path: job for job in jobs if needs_isolation(Path(job.location))}
+    embedder.count_tokens([""])  # a model that cannot be had fails here, not once a file
+    with Pool(list(isolated.values()), writer.held, embedder) as pool:
+        check_stamp(store, embedder)
+        for job in jobs:
+            if job.path not in isolated:
+                yield job, records_of(parse_file(job), job, writer.held(job.path), embedder)
+                yield from pool.outcomes(wait=False)
+        yield from pool.outcomes(wait=True)
+
+
+def describe(store: Store, changes: Changes, report: IngestReport) -> None:
+    """Completes the report from what the index now holds."""
+    roots = changes.listing.roots
+    documents = store.counts(Scope(within=tuple(roots))).documents
+    report.unchanged = max(0, documents - report.added - report.updated)
+    troubled = sorted(store.files(roots, troubled=True), key=lambda state: state.path)
+    report.skipped = [unread(state) for state in troubled if state.problem]
+    report.skipped += changes.listing.passed_over()
+    report.warnings += [f"{s.path}: {warning}" for s in troubled for warning in s.warnings]
+    if links := changes.listing.unfollowed_links():
+        others = f" and {len(links) - 1:,} more" if len(links) > 1 else ""
+        report.warnings.append(
+            f"Links that lead out of the folder were not followed: {links[0]}{others}. "
+            "Name one as a path to index it."
+        )
+    if not documents and not report.skipped and not report.removed:
+        report.warnings.append(f"There are no documents in {', '.join(roots)}.")
