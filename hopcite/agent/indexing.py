@@ -12,7 +12,7 @@ from hopcite.core.blocks import MetadataValue
 from hopcite.core.errors import UsageError
 from hopcite.core.events import Confirm, Listener, Progress, ignore
 from hopcite.core.records import EVERYTHING, Scope
-from hopcite.core.types import Coverage, DocumentInfo, IndexStatus, IngestReport
+from hopcite.core.types import Coverage, DocumentInfo, Documents, IndexStatus, IngestReport
 from hopcite.store.protocol import FORMAT_VERSION
 from hopcite.tools.scope import narrow
 
@@ -100,9 +100,8 @@ class Indexing(Searching):
         """Drop documents from the index by path, glob or source. No file is touched."""
         from hopcite.agent.removal import find_removal
 
-        self.require_documents()
+        removal = find_removal(self.store, _listed(paths))
         with self.store.writing():
-            removal = find_removal(self.store, _listed(paths))
             self._forget(removal.paths)
             return IngestReport(removed=removal.apply(self.store))
 
@@ -171,10 +170,10 @@ class Indexing(Searching):
         before: Day = None,
         where: Where = None,
         scope: Scope = EVERYTHING,
-    ) -> list[DocumentInfo]:
+    ) -> Documents:
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
         stale = {state.path for state in self.store.files(troubled=True) if state.stale}
-        return [
+        return Documents(
             DocumentInfo(
                 source=document.source,
                 path=document.path,
@@ -186,7 +185,7 @@ class Indexing(Searching):
                 stale=document.path in stale,
             )
             for document in sorted(self.store.documents(scope), key=lambda d: d.key)
-        ]
+        )
 
     def _sync(
         self,

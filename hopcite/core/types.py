@@ -162,6 +162,10 @@ class DocumentInfo(Model):
     stale: bool = False
 
 
+class Documents(list[DocumentInfo], Displayable):
+    """A plain list that also displays itself."""
+
+
 class IndexStatus(Model, Displayable):
     index: str
     format_version: int

@@ -14,9 +14,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import HopciteError
 from hopcite.ingest.changes import ocr_installed
 from hopcite.ingest.parsing import Failure, Held, Job, Outcome, records_of
+from hopcite.models.embedders import LocalEmbedder
 from hopcite.models.protocols import Embedder
 
 BASE_SECONDS = 60.0
@@ -27,6 +29,12 @@ COMMAND = [sys.executable, "-P", "-m", "hopcite.ingest.worker"]
 
 def time_limit(size: int) -> float:
     return BASE_SECONDS + SECONDS_PER_MB * size / 1e6 * (OCR_ALLOWANCE if ocr_installed() else 1)
+
+
+def read_apart(job: Job) -> list[ParsedDocument | Failure]:
+    """Reads one file in a worker of its own."""
+    with contextlib.closing(_Worker(None)) as worker:
+        return worker.read(job, {})
 
 
 class Pool:
@@ -92,9 +100,9 @@ class Pool:
 
 
 class _Worker:
-    def __init__(self, embedder: Embedder) -> None:
+    def __init__(self, embedder: Embedder | None) -> None:
         # The caller's own model may not survive pickling: then the parent does the chunking.
-        self._embedder = embedder if getattr(embedder, "portable", False) else None
+        self._embedder = embedder if type(embedder) is LocalEmbedder else None
         self._ready = False
         self._timed_out = False
         self.process = subprocess.Popen(

@@ -7,13 +7,15 @@ from hopcite.core.events import Confirm, Listener, Progress
 from hopcite.core.records import Scope
 from hopcite.core.types import IngestReport
 from hopcite.ingest.changes import Changes, unread
-from hopcite.ingest.parsing import Job, Outcome, parse_file, records_of
+from hopcite.ingest.parsing import Job, Outcome, Record, parse_file, records_of
 from hopcite.ingest.pool import Pool
 from hopcite.ingest.readers.registry import is_readable, needs_isolation
 from hopcite.ingest.vectors import check_stamp
 from hopcite.ingest.writer import Writer
 from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
+
+RECORDS_PER_EVENT = 200
 
 
 def agreed_removals(changes: Changes, confirm: Confirm | None, report: IngestReport) -> list[str]:
@@ -42,28 +44,49 @@ def read_changed(
         for entry, _ in sorted(changes.to_read, key=lambda pair: pair[0].path)
     ]
     writer = Writer(store, (state for _, state in changes.to_read), changes.known, report)
-    readable = {job.path: job.size for job in jobs if is_readable(Path(job.location))}
-    total, done = sum(readable.values()), 0
-    listener(Progress(stage="reading", done=0, total=total))
-    for job, outcome in _outcomes(store, jobs, writer, embedder):
-        writer.write(job.path, outcome)
-        done += readable.get(job.path, 0)
-        listener(Progress(stage="reading", done=done, total=total))
+    isolated = {job.path: job for job in jobs if needs_isolation(Path(job.location))}
+    check_stamp(store, embedder)  # also fetches the model, once, before any worker wants it
+    meter = _Meter(jobs, listener)
+    with Pool(list(isolated.values()), writer.held, embedder) as pool:
+
+        def outcomes() -> Iterator[tuple[Job, Outcome]]:
+            for job in jobs:
+                if job.path not in isolated:
+                    yield job, records_of(parse_file(job), job, writer.held(job.path), embedder)
+                    yield from pool.outcomes(wait=False)
+            yield from pool.outcomes(wait=True)
+
+        for job, outcome in outcomes():
+            writer.write(job.path, meter.watch(job, outcome))
+            meter.finish(job)
     writer.flush()
 
 
-def _outcomes(
-    store: Store, jobs: list[Job], writer: Writer, embedder: Embedder
-) -> Iterator[tuple[Job, Outcome]]:
-    isolated = {job.path: job for job in jobs if needs_isolation(Path(job.location))}
-    embedder.count_tokens([""])  # a model that cannot be had fails here, not once a file
-    with Pool(list(isolated.values()), writer.held, embedder) as pool:
-        check_stamp(store, embedder)
-        for job in jobs:
-            if job.path not in isolated:
-                yield job, records_of(parse_file(job), job, writer.held(job.path), embedder)
-                yield from pool.outcomes(wait=False)
-        yield from pool.outcomes(wait=True)
+class _Meter:
+    """Progress in bytes. Within a file of many records, their text stands in for bytes."""
+
+    def __init__(self, jobs: list[Job], listener: Listener) -> None:
+        self._sizes = {job.path: job.size for job in jobs if is_readable(Path(job.location))}
+        self._total = sum(self._sizes.values())
+        self._listener = listener
+        self._done = 0
+        self._report(0)
+
+    def watch(self, job: Job, outcome: Outcome) -> Outcome:
+        characters = 0
+        for count, item in enumerate(outcome, 1):
+            yield item
+            if isinstance(item, Record) and item.revision:
+                characters += sum(len(chunk.text) for chunk in item.revision.chunks)
+            if count % RECORDS_PER_EVENT == 0:
+                self._report(self._done + min(characters, job.size - 1))
+
+    def finish(self, job: Job) -> None:
+        self._done += self._sizes.get(job.path, 0)
+        self._report(self._done)
+
+    def _report(self, done: int) -> None:
+        self._listener(Progress(stage="reading", done=done, total=self._total))
 
 
 def describe(store: Store, changes: Changes, report: IngestReport) -> None:

@@ -1,9 +1,10 @@
 """Writes files' documents in batches, in an order that a crash at any point cannot spoil."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from hopcite.core.records import Chunk, FileState, Revision, Scope
+from hopcite.core.records import EVERYTHING, Chunk, FileState, Revision, Scope
 from hopcite.core.types import IngestReport
 from hopcite.ingest.changes import CRASHED, UNFINISHED, content_of, failed, has_text
 from hopcite.ingest.parsing import Failure, Held, Outcome, Record
@@ -11,6 +12,8 @@ from hopcite.ingest.revision import add_summary, embedding_text
 from hopcite.store.protocol import Store
 
 BATCH_CHUNKS = 4_000
+BATCH_SECONDS = 5.0  # so that a slow folder can be asked about while it is read
+BYTES_PER_LOOKUP = 100
 MAX_WARNINGS = 50  # of one file
 NOT_FINISHED = "it has not been read to its end yet; run hopcite ingest if none is running"
 
@@ -21,6 +24,11 @@ class _Batch:
     finished: list[FileState] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # records that their file no longer has
     chunks: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_due(self) -> bool:
+        return self.chunks >= BATCH_CHUNKS or time.monotonic() - self.started > BATCH_SECONDS
 
 
 class Writer:
@@ -37,7 +45,7 @@ class Writer:
         self._states = {state.path: state for state in states}
         self._known = known
         self._report = report
-        self._twins = {content_of(s): s.path for s in known.values() if not s.problem}
+        self._twins = {content_of(s): s.path for s in self._comparable() if not s.problem}
         self._held: dict[str, Held] = {}
         self._batch = _Batch()
         self._unannounced = set(self._states)
@@ -66,6 +74,8 @@ class Writer:
             self._batch.dropped += [key for key in held if key not in seen]
             self._batch.finished.append(replace(self._states[path], warnings=_few(list(warnings))))
         self._batch.chunks += 1
+        if self._batch.is_due:
+            self.flush()
 
     def flush(self) -> None:
         batch, self._batch = self._batch, _Batch()
@@ -87,10 +97,11 @@ class Writer:
         self._report.added += len(batch.revisions) - replaced
         self._report.updated += replaced
         self._report.removed += len(batch.dropped)
+        self._batch.started = time.monotonic()
 
     def _add(self, record: Record) -> None:
         if record.revision:
-            if self._batch.chunks >= BATCH_CHUNKS:
+            if self._batch.is_due:
                 self.flush()
             self._batch.revisions.append(record.revision)
             self._batch.chunks += len(record.revision.chunks)
@@ -105,6 +116,13 @@ class Writer:
             replace(state, digest=digest, problem=failure.reason, stale=stale)
         )
 
+    def _comparable(self) -> Iterable[FileState]:
+        """The whole index is searched for twins only if that costs less than the reading."""
+        size = sum(state.size for state in self._states.values())
+        if self._store.counts(EVERYTHING).documents * BYTES_PER_LOOKUP < size:
+            return self._store.files()
+        return self._known.values()
+
     def _mark(self, path: str) -> FileState:
         return failed(FileState(path, 0, 0, UNFINISHED), self._known.get(path), NOT_FINISHED)
 
@@ -113,12 +131,12 @@ class Writer:
 
     def _reuse(self, revisions: Sequence[Revision]) -> None:
         """Takes vectors and summaries from a file's last version, or from a file just like it."""
-        earlier: dict[str, Revision] = {}
+        earlier: set[str] = set()
         for revision in revisions:
             path, key = revision.document.path, revision.document.key
             twin = self._twins.get(content_of(self._states[path]))
             if twin or has_text(self._known.get(path)):
-                earlier.setdefault((twin or path) + key.removeprefix(path), revision)
+                earlier.add((twin or path) + key.removeprefix(path))
         if not earlier:
             return
         old = [chunk for found in self._store.revisions(list(earlier)) for chunk in found.chunks]

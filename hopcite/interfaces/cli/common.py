@@ -5,7 +5,6 @@ Nothing heavy is imported until it is used, so that `--help` and `--json` start 
 
 import contextlib
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -54,9 +53,6 @@ MaxCostOption = Annotated[
     float | None, _option("--max-cost", "DOLLARS", "Stop before spending more than this.")
 ]
 
-# Control characters, the marks that reorder text, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def open_researcher(index: str | None, **settings: Any) -> "Researcher":
     from hopcite.agent.researcher import Researcher
@@ -76,13 +72,11 @@ def pairs(given: Sequence[str] | None) -> dict[str, str] | None:
     return found or None
 
 
-def inert(text: str) -> str:
-    """Spells out whatever a terminal would act on."""
-    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def one_line(text: str) -> str:
-    return " ".join(inert(text).split())
+    """With nothing left in it that a terminal would act on."""
+    from hopcite.render.wording import printable
+
+    return " ".join(printable(text).split())
 
 
 def short_path(source: str) -> str:
@@ -118,7 +112,7 @@ def confirmer(yes: bool) -> "Confirm":
         from hopcite.interfaces.cli.progress import Display
 
         Display.clear()
-        return typer.confirm(inert(question), err=True)
+        return typer.confirm(one_line(question), err=True)
 
     return confirm
 

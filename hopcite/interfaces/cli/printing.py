@@ -9,25 +9,19 @@ from collections.abc import Sequence
 import typer
 
 from hopcite.core.types import Answer, Citation, IndexStatus, IngestReport, Passage, Skipped
-from hopcite.interfaces.cli.common import inert, one_line, short_path
+from hopcite.interfaces.cli.common import one_line, short_path
+from hopcite.render import wording
 
 MAX_WIDTH = 100
 MAX_LISTED = 20
 
-_HEADLINES = {
-    "answered": "Answer",
-    "evidence": "Evidence (quotes only; no conclusion is drawn)",
-    "partial": "Partial answer",
-    "conflicting": "The sources conflict",
-    "not_found": "Not found",
-}
-
 
 def print_answer(answer: Answer) -> None:
-    _heading(_HEADLINES[answer.status])
-    quoted_only = answer.citations and all(c.quote in answer.text for c in answer.citations)
-    if not (quoted_only and answer.status == "evidence"):
-        _paragraphs(answer.text)
+    _heading(f"{wording.STATUS_LABELS[answer.status]}. {wording.STATUS_NOTES[answer.status]}")
+    if not wording.only_quotes(answer):
+        print()
+        for text, numbers in wording.numbered_claims(answer):
+            _paragraphs(text + "".join(f" [{number}]" for number in numbers))
     for number, citation in enumerate(answer.citations, 1):
         print()
         _heading(f"[{number}] {_place(citation)}", "cyan")
@@ -35,14 +29,8 @@ def print_answer(answer: Answer) -> None:
     _section("Missing", answer.missing)
     _section("Warnings", answer.warnings)
     _section("Unread", _reasons(answer.coverage.unread))
-    coverage, usage = answer.coverage, answer.usage
-    facts = [f"Searched {_count(coverage.documents, 'document')}"]
-    if coverage.unembedded:
-        facts.append(f"{coverage.unembedded:,} of {coverage.passages:,} passages not yet embedded")
-    if usage.calls:
-        facts.append(f"{_count(usage.calls, 'call')} to {answer.model}, ${usage.dollars:.4f}")
     print()
-    print(one_line(f"{'; '.join(facts)}. Answer id: {answer.id}"))
+    print(one_line(f"{wording.effort(answer)} · id {answer.id}"))
 
 
 def print_passages(passages: Sequence[Passage]) -> None:
@@ -61,7 +49,9 @@ def print_report(report: IngestReport) -> None:
         f"{report.removed:,} removed, {report.unchanged:,} unchanged."
     )
     if report.usage.calls:
-        print(f"Summaries: {_count(report.usage.calls, 'call')}, ${report.usage.dollars:.4f}.")
+        print(
+            f"Summaries: {wording.counted(report.usage.calls, 'call')}, ${report.usage.dollars:.4f}."
+        )
     _section("Skipped", _reasons(report.skipped))
     _section("Warnings", report.warnings)
 
@@ -78,7 +68,7 @@ def print_status(status: IndexStatus) -> None:
 
 
 def _place(item: Citation | Passage) -> str:
-    parts = [short_path(item.source), f"page {item.page}" if item.page else "", item.location]
+    parts = [short_path(item.source), wording.place(item)]
     if not os.path.isabs(item.source) and item.title not in (item.source, item.location):  # noqa: PTH117
         parts.insert(1, item.title)  # a record's id says little
     return ", ".join(filter(None, parts))
@@ -86,10 +76,6 @@ def _place(item: Citation | Passage) -> str:
 
 def _reasons(skipped: Sequence[Skipped]) -> list[str]:
     return [f"{short_path(item.source)}: {item.reason}" for item in skipped]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _section(title: str, lines: Sequence[str]) -> None:
@@ -110,7 +96,7 @@ def _heading(text: str, colour: str | None = None) -> None:
 def _paragraphs(text: str, indent: str = "") -> None:
     """Wraps only on a terminal, so that a quote in a file or a pipe stays exact."""
     width = min(shutil.get_terminal_size().columns, MAX_WIDTH) - len(indent)
-    for line in inert(text).split("\n"):
+    for line in wording.printable(text).split("\n"):
         wrapped = textwrap.wrap(line, max(width, 20)) if sys.stdout.isatty() else [line]
         for piece in wrapped or [""]:
             print(indent + piece if piece else "")

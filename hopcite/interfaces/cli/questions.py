@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
-from hopcite.core.errors import UsageError
 from hopcite.interfaces.cli import common
 
 
 def ask(
-    question: Annotated[str, typer.Argument(help="What you want to find out.")],
+    question: Annotated[str, typer.Argument(help="What you want to find out.")] = "",
     paths: Annotated[
         list[str] | None, typer.Argument(help="Files or folders to sync and answer from alone.")
     ] = None,
@@ -38,11 +37,14 @@ def ask(
         Path | None, typer.Option(metavar="FILE", help="Also write the answer to this file.")
     ] = None,
 ) -> None:
-    """Answer a question, with the exact words that each statement rests on."""
+    """Answer a question, quoting the words behind each statement."""
     from hopcite.interfaces.cli.printing import print_answer
 
-    if save and not save.expanduser().parent.is_dir():
-        raise UsageError(f"There is no folder {save.parent} to save in. Create it first.")
+    if save:
+        from hopcite.core.types import Answer
+        from hopcite.render import export
+
+        export.checked_destination(Answer, save)
     researcher = common.open_researcher(index, model=model, embedder=embedder)
     with researcher, common.progress() as listener:
         answer = researcher.ask(
@@ -62,9 +64,7 @@ def ask(
         )
     (common.print_json if as_json else print_answer)(answer)
     if save:
-        from hopcite.render import export
-
-        export.save(answer, save.expanduser())
+        export.save(answer, save)
 
 
 def search(

@@ -1,9 +1,11 @@
 """The commands that fill, describe and empty the index."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hopcite.core.errors import HopciteError
 from hopcite.interfaces.cli import common
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ def ingest(
     embedder: common.EmbedderOption = None,
     yes: common.YesOption = False,
 ) -> None:
-    """Add and update files, and drop those that have gone from a given folder."""
+    """Add and update files; drop those gone from a given folder."""
+    from hopcite.ingest.listing import resolved
     from hopcite.interfaces.cli.printing import print_report
 
     with _open(index, embedder) as researcher, common.progress() as listener:
@@ -42,6 +45,9 @@ def ingest(
             listener=listener,
         )
     (common.print_json if as_json else print_report)(report)
+    for path in paths:
+        if not report.removed and not Path(resolved(path)).exists():
+            raise HopciteError(f"{path} is missing. Mount it, or add --yes to drop its documents.")
 
 
 def status(index: common.IndexOption = None, as_json: common.JsonOption = False) -> None:
