@@ -19,7 +19,7 @@ def answer_html(answer: Answer) -> Html:
         tag("p.hc-status", badge(status), " ", tag("span.hc-quiet", wording.STATUS_NOTES[status])),
         None if wording.only_quotes(answer) else _claims(answer),
         notice("Still missing", answer.missing),
-        notice("Warnings", answer.warnings),
+        notice("Warnings", wording.further_warnings(answer)),
         [tag("h3", "How the documents connect"), picture] if picture else None,
         [tag("h3", "Quotes"), quote_cards(answer)] if answer.citations else None,
         _searches(answer),

@@ -11,20 +11,28 @@ from hopcite.core.reports import Review
 from hopcite.core.types import Answer
 from hopcite.render.html import to_document
 from hopcite.render.markdown import to_markdown
+from hopcite.render.sources import with_short_sources
 from hopcite.render.spreadsheet import to_csv, to_xlsx
 from hopcite.render.tables import review_quotes, to_table
+
+
+def _csv(result: Answer | Review) -> bytes:
+    return to_csv(to_table(with_short_sources(result))).encode("utf-8-sig")  # Excel needs the mark
+
+
+def _xlsx(review: Review) -> bytes:
+    review = with_short_sources(review)
+    return to_xlsx({"Review": to_table(review), "Quotes": review_quotes(review)})
+
 
 _SHARED: dict[str, Callable[[Any], bytes]] = {
     ".html": lambda result: to_document(result).encode(),
     ".json": lambda result: f"{result.model_dump_json(indent=2)}\n".encode(),
-    ".csv": lambda result: to_csv(to_table(result)).encode("utf-8-sig"),  # Excel needs the mark
+    ".csv": _csv,
 }
 FORMATS: dict[type, dict[str, Callable[[Any], bytes]]] = {
     Answer: {".md": lambda answer: to_markdown(answer).encode(), **_SHARED},
-    Review: {
-        ".xlsx": lambda it: to_xlsx({"Review": to_table(it), "Quotes": review_quotes(it)}),
-        **_SHARED,
-    },
+    Review: {".xlsx": _xlsx, **_SHARED},
 }
 
 

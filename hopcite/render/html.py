@@ -8,7 +8,8 @@ from hopcite.core.types import Answer, IndexStatus, IngestReport, Passage
 from hopcite.render import wording
 from hopcite.render.answer import answer_html, badge, notice, unread_list
 from hopcite.render.markup import Content, Html, join, table, tag
-from hopcite.render.quotes import heading
+from hopcite.render.quotes import heading, source_name
+from hopcite.render.sources import with_short_sources
 
 NOTEBOOK_ROWS = 100
 # MathJax 2 and 3 leave these classes alone, so "$5 and $6" is not set as a formula.
@@ -56,6 +57,7 @@ def to_document(result: Answer | Review) -> str:
 
 
 def _body(result: object, max_rows: int | None = None) -> Content:
+    result = with_short_sources(result)
     match result:
         case Answer():
             return answer_html(result)
@@ -122,7 +124,7 @@ def _figures(**counts: int) -> Html:
 def _review(review: Review, max_rows: int | None) -> Content:
     rows = [
         [
-            join(tag("b", row.source), tag("div.hc-quiet", wording.row_note(row))),
+            join(source_name(row.source), tag("div.hc-quiet", wording.row_note(row))),
             *(_cell(row, answer) for answer in row.answers),
         ]
         for row in review.rows[:max_rows]

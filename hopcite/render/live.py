@@ -11,6 +11,7 @@ from hopcite.core.events import Event, HopFound, Listener, Notice, Progress
 from hopcite.render.answer import hop_item
 from hopcite.render.html import styled
 from hopcite.render.markup import Content, Html, tag
+from hopcite.render.sources import with_short_sources
 
 REDRAW_SECONDS = 0.2
 
@@ -49,7 +50,7 @@ class _View:
                     self._stage = stage
                     bar = _bar(f"{stage.capitalize()} {done:,} of {total:,}", done, total)
                 case HopFound():
-                    self._hops.append(hop_item(event.hop))
+                    self._hops.append(hop_item(with_short_sources(event.hop)))
                 case Notice():
                     self._lines.append(tag("p.hc-quiet", event.text))
             self._drawn_at = time.monotonic()

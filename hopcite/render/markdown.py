@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from hopcite.core.types import Answer
 from hopcite.render import wording
+from hopcite.render.sources import with_short_sources
 
 # Markup anywhere in a line; then what would start a list or rule, or become a link unasked.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&#|~$@]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=//)|(?<=www)\.")
@@ -16,6 +17,7 @@ def escape(text: str) -> str:
 
 
 def to_markdown(answer: Answer) -> str:
+    answer = with_short_sources(answer)
     blocks = [
         f"# {escape(answer.question)}",
         f"**{wording.STATUS_LABELS[answer.status]}.** {wording.STATUS_NOTES[answer.status]}",
@@ -24,7 +26,7 @@ def to_markdown(answer: Answer) -> str:
         for text, numbers in wording.numbered_claims(answer):
             blocks.append(" ".join([escape(text), *(rf"\[{number}\]" for number in numbers)]))
     blocks += _section("Still missing", answer.missing)
-    blocks += _section("Warnings", answer.warnings)
+    blocks += _section("Warnings", wording.further_warnings(answer))
     if answer.citations:
         blocks.append("## Quotes")
     for number, citation in enumerate(answer.citations, 1):

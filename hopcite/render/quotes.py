@@ -1,6 +1,7 @@
 """Quotes, highlighted in the passages that they were cut from."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,11 +38,19 @@ def citation_link(answer: Answer, number: int) -> Html:
 
 
 def heading(item: Citation | Passage | Excerpt, where: str | None = None) -> Html:
-    source: Content = item.source
-    if item.source.startswith(("https://", "http://")):
-        source = tag("a", source, href=source, rel="noopener noreferrer", target="_blank")
-    details = filter(None, [place(item) if where is None else where, str(item.date or "")])
-    return tag("div.hc-from", tag("b", source), " ", tag("span.hc-quiet", " · ".join(details)))
+    details = [place(item) if where is None else where, str(item.date or "")]
+    if not re.search(r"[/\\]", item.source) and item.title not in (item.source, item.location):
+        details.insert(0, item.title)  # a record's id says little
+    quiet = tag("span.hc-quiet", " · ".join(filter(None, details)))
+    return tag("div.hc-from", source_name(item.source), " ", quiet)
+
+
+def source_name(source: str) -> Html:
+    """A link for a web page; for a file, its name set off from its folder."""
+    if source.startswith(("https://", "http://")):
+        return tag("a", source, href=source, rel="noopener noreferrer", target="_blank")
+    name = re.split(r"[/\\]", source)[-1]
+    return tag("bdi", tag("span.hc-folder", source.removesuffix(name)), tag("b", name))
 
 
 def quote_cards(answer: Answer) -> Iterator[Html]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from hopcite.core.types import Answer, Link
 from hopcite.render.markup import Html, tag
-from hopcite.render.quotes import citation_link
+from hopcite.render.quotes import citation_link, source_name
 
 MAX_DEPTH = 12
 
@@ -25,7 +25,7 @@ def trail(answer: Answer) -> Html | None:
         cites = [citation_link(answer, number) for number in numbers.get(source, [])]
         steps = onward.pop(source, []) if depth < MAX_DEPTH else []
         children = [branch(link.target, link.entity, depth + 1) for link in steps]
-        node = tag("span.hc-node.hc-cited" if cites else "span.hc-node", tag("bdi", source), cites)
+        node = tag("span.hc-node.hc-cited" if cites else "span.hc-node", source_name(source), cites)
         return tag(
             "li",
             tag("div.hc-step", tag("bdi.hc-entity", entity) if entity else None, " ", node),

@@ -72,6 +72,11 @@ def numbered_claims(answer: Answer) -> list[tuple[str, list[int]]]:
     return claims or [(answer.text, [])]
 
 
+def further_warnings(answer: Answer) -> list[str]:
+    """Those that `numbered_claims` does not already give."""
+    return [each for each in answer.warnings if answer.claims or each not in answer.text]
+
+
 def only_quotes(answer: Answer) -> bool:
     """Whether the claims say nothing that the list of quotes does not."""
     quotes = {citation.quote for citation in answer.citations}

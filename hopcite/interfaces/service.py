@@ -1,0 +1,97 @@
+"""What a server offers its callers, who can narrow its scope and budget but never widen them."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hopcite.agent.researcher import Researcher
+from hopcite.agent.searching import Day, Globs, Where
+from hopcite.core.errors import UsageError
+from hopcite.core.events import Listener
+from hopcite.core.records import Scope
+from hopcite.core.types import Answer, DocumentInfo, IngestReport, Model, Skipped
+from hopcite.tools.scope import narrow
+
+MAX_GLOBS = 200
+
+
+class Listing(Model):
+    total: int  # documents that match, on all pages
+    documents: list[DocumentInfo]
+    unread: list[Skipped]
+
+
+@dataclass
+class Service:
+    researcher: Researcher
+    paths: Sequence[Path] = ()  # if any, the only ones that are synced or searched
+    only: Globs = None
+    after: Day = None
+    before: Day = None
+    where: Where = None
+    web: bool = False
+    _answered: set[str] = field(default_factory=set)
+    _syncing: threading.Lock = field(default_factory=threading.Lock)
+
+    def __post_init__(self) -> None:
+        self.paths = [path.expanduser().resolve() for path in self.paths]
+
+    def check_ready(self) -> None:
+        """Raises at start-up what every question would otherwise raise."""
+        if not (self.paths or self.web):
+            self.researcher.require_documents()
+        self.scope()
+        self.researcher.model_name()
+
+    def scope(self, only: Globs = None, after: Day = None, before: Day = None) -> Scope:
+        """Worked out for each call, so that it takes in files added since the start."""
+        store, scope = self.researcher.store, Scope(within=tuple(map(str, self.paths)) or None)
+        scope = narrow(
+            store, scope, only=self.only, after=self.after, before=self.before, where=self.where
+        )
+        return narrow(store, scope, only=only, after=after, before=before)
+
+    def ask(
+        self,
+        question: str,
+        scope: Scope,
+        listener: Listener,
+        follow_up: str | None = None,
+        max_seconds: float | None = None,
+    ) -> Answer:
+        # An answer from elsewhere may hold text from outside this server's scope.
+        if follow_up and follow_up not in self._answered:
+            raise UsageError("This server gave no answer with that id. Ask a new question.")
+        limit = self.researcher.settings.max_seconds
+        answer = self.researcher.ask(
+            question,
+            scope=scope,
+            web=self.web,
+            max_seconds=min(limit, max_seconds or limit),
+            follow_up=follow_up,
+            listener=listener,
+        )
+        self._answered.add(answer.id)
+        return answer
+
+    def documents(self, scope: Scope, matching: str, offset: int, limit: int) -> Listing:
+        words = matching.casefold().split()
+
+        def matches(name: str) -> bool:
+            return all(word in name.casefold() for word in words)
+
+        everything = self.researcher.documents(scope=scope)
+        found = [each for each in everything if matches(f"{each.source} {each.title}")]
+        unread = [each for each in self.researcher.coverage(scope).unread if matches(each.source)]
+        return Listing(total=len(found), documents=found[offset : offset + limit], unread=unread)
+
+    def sync(self, listener: Listener) -> IngestReport:
+        if not self.paths:
+            raise UsageError("This server has no folder to sync. Start it with one.")
+        if not self._syncing.acquire(blocking=False):
+            raise UsageError("A sync is already running.")
+        try:
+            return self.researcher.ingest(self.paths, listener=listener)
+        finally:
+            self._syncing.release()
