@@ -3,9 +3,12 @@
 import ctypes
 import math
 import re
+import struct
+from bisect import bisect_right
 from collections import defaultdict
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, groupby
+from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -13,6 +16,7 @@ import pypdfium2.raw as raw
 from hopcite.ingest.readers.pdf.lines import (
     BREAK_HYPHEN,
     FIGURE_GAP,
+    LEADER,
     Cell,
     Line,
     Page,
@@ -26,11 +30,27 @@ PROBE_EVERY = 8  # dense columns show in no line's pitch, so some lines are meas
 
 _LINE = re.compile(rf"\S(?:[^\r\n{BREAK_HYPHEN}]*[^\s{BREAK_HYPHEN}])?{BREAK_HYPHEN}?")
 _WORD = re.compile(r"\S+")
+_SCRIPT_RUN = re.compile(r"[!-~]+|[^\s!-~]+")
 _ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-,]bd")
 _ITALIC = re.compile(rb"(?i)ital|obli|cmti|-it$")
 
 Box = tuple[float, float, float, float]  # left, right, top, bottom
+
+
+def _unchecked(function: Any) -> Any:
+    """The same C function without ctypes' checks of its arguments, which double its cost."""
+    address = ctypes.cast(function, ctypes.c_void_p)
+    bare = ctypes.cast(address, ctypes.CFUNCTYPE(function.restype))
+    bare.argtypes = None  # type: ignore[assignment]
+    return bare
+
+
+_four_floats = struct.Struct("4f").unpack_from
+_get_box = _unchecked(raw.FPDFText_GetLooseCharBox)
+_get_matrix = _unchecked(raw.FPDFText_GetMatrix)
+_get_font_size = _unchecked(raw.FPDFText_GetFontSize)
+_get_font_weight = _unchecked(raw.FPDFText_GetFontWeight)
 
 
 def extract(page: pdfium.PdfPage, number: int) -> Page:
@@ -59,6 +79,15 @@ def _upright(left: float, bottom: float, right: float, top: float, turn: int) ->
     return -top, -bottom, -right, -left
 
 
+def _goes_on(line: Line, part: Line) -> bool:
+    """pdfium breaks a line wherever its baseline shifts, as it does at a superscript."""
+    gap = part.left - line.right
+    if gap < -line.size:
+        return False
+    is_raised = gap < line.size and 0 <= line.bottom - part.bottom < 0.8 * line.size
+    return part.is_level_with(line) or (is_raised and part.size < 0.9 * line.size)
+
+
 @lru_cache(maxsize=256)
 def _face(font_name: bytes) -> tuple[bool, bool]:
     return bool(_BOLD.search(font_name)), bool(_ITALIC.search(font_name))
@@ -67,11 +96,11 @@ def _face(font_name: bytes) -> tuple[bool, bool]:
 class _Text:
     def __init__(self, text_page: pdfium.PdfTextPage) -> None:
         self._handle = text_page.raw
-        self._rect = raw.FS_RECTF()
-        self._edges = memoryview(self._rect).cast("B").cast("f")
-        self._matrix = raw.FS_MATRIX()
+        self._floats = (ctypes.c_float * 6)()  # room for a box or a matrix
+        self._out = ctypes.byref(self._floats)
         self._font_name = ctypes.create_string_buffer(128)
         self._turn = 0
+        self._last_size = 0.0
         self._text: str = text_page.get_text_range()
         count = text_page.count_chars()
         if len(self._text) != count:  # rare: offsets into the text are not character numbers
@@ -108,18 +137,19 @@ class _Text:
             for part in parts:
                 for cell in part.cells:
                     cell.text = tidy(cell.text)
-                if lines and part.left > lines[-1].right - 2 and part.is_level_with(lines[-1]):
-                    lines[-1] = merge([lines[-1], part])  # pdfium breaks lines at superscripts
-                else:
-                    lines.append(part)
+                while lines and _goes_on(lines[-1], part):
+                    part = merge([lines.pop(), part])
+                lines.append(part)
         return by_turn
 
     def _measure(self, start: int, end: int, closely: bool) -> list[Line]:
         text = self._text[start:end]
-        middle = self._text.rfind(" ", start, (start + end) // 2) + 1 or start
-        if self._text[middle] == " " or middle == start:
-            middle = start + len(text) - len(text[len(text) // 2 :].lstrip())
+        middle = self._letter_near((start + end) // 2)
         size = self._size(middle)
+        if size != self._last_size and len(text) > 3:  # perhaps that letter was a superscript
+            samples = [self._letter_near(start + len(text) * fifth // 5) for fifth in (1, 4)]
+            _, middle = sorted([(size, middle), *((self._size(at), at) for at in samples)])[1]
+            size = self._last_size = self._size(middle)
         bold, italic = self._style(middle)
         if bold or italic:
             ending = text.rstrip(".:®™*" + BREAK_HYPHEN).rstrip()
@@ -132,7 +162,8 @@ class _Text:
             pieces = self._words_of_any_direction(start, end, size)
         elif (
             closely
-            or bold
+            or (bold and len(text) < 100)
+            or LEADER in text
             or not 0 < right - left < SPARSE_PITCH * size * len(text)
             or abs(first_bottom - last_bottom) > 0.7 * size
             or (text[-1] in "0123456789)%—" and text[-2:-1] in "0123456789) ")
@@ -161,7 +192,7 @@ class _Text:
             if abs(bottom - level) > 0.7 * size:
                 cell, level = Cell(word[0], left, right), bottom
                 rows.append((level, [cell]))
-            elif abs(gap) > FIGURE_GAP * size or text[first] == "$":
+            elif abs(gap) > FIGURE_GAP * size or text[first] == "$" or cell.text.endswith(LEADER):
                 cell = Cell(word[0], left, right)
                 rows[-1][1].append(cell)
             else:
@@ -177,50 +208,49 @@ class _Text:
     ) -> list[tuple[float, list[Cell]]]:
         """Neighbours in the text need not be neighbours on the page, so gaps are found first."""
         words = []
-        for word in _WORD.finditer(self._text, start, end):
+        for word in _SCRIPT_RUN.finditer(self._text, start, end):
             first, last = self._box(word.start()), self._box(word.end() - 1)
-            words.append(Cell(word[0], min(first[0], last[0]), max(first[1], last[1])))
-        across = sorted(words, key=lambda word: word.left)
-        gaps = [b.left for a, b in pairwise(across) if b.left - a.right > 2 * size]
-        groups: dict[int, list[Cell]] = defaultdict(list)
-        for piece in words:
-            groups[sum(gap <= piece.left for gap in gaps)].append(piece)
-        cells = [
-            Cell(
-                " ".join(piece.text for piece in group),
-                min(piece.left for piece in group),
-                max(piece.right for piece in group),
-            )
-            for group in groups.values()
-        ]
+            words.append((min(first[0], last[0]), max(first[1], last[1]), *word.span()))
+        lefts, rights, _, _ = zip(*sorted(words), strict=True)
+        reaches = zip(accumulate(rights, max), lefts[1:], strict=False)
+        gaps = [left for reach, left in reaches if left - reach > 2 * size]
+        cells = []
+        for _, group in groupby(words, lambda word: bisect_right(gaps, word[0])):
+            lefts, rights, starts, ends = zip(*group, strict=True)
+            cells.append(Cell(self._text[starts[0] : ends[-1]], min(lefts), max(rights)))
         return [(0, cells)]
+
+    def _letter_near(self, index: int) -> int:
+        """The spaces that pdfium adds have no font."""
+        while self._text[index].isspace():
+            index += 1
+        return index
 
     def _lam_first(self, pair: re.Match[str]) -> str:
         """pdfium spells the Arabic ligature lam-alef backwards; its letters share one box."""
         return pair[0][::-1] if self._box(pair.start()) == self._box(pair.end() - 1) else pair[0]
 
     def _box(self, index: int) -> Box:
-        raw.FPDFText_GetLooseCharBox(self._handle, index, self._rect)
-        left, top, right, bottom = self._edges
+        _get_box(self._handle, index, self._out)
+        left, top, right, bottom = _four_floats(self._floats)
         if self._turn:
             return _upright(left, bottom, right, top, self._turn)
         return left, right, -top, -bottom
 
     def _size(self, index: int) -> float:
         """The font size as printed. Also notes the direction of writing."""
-        matrix = self._matrix
-        raw.FPDFText_GetMatrix(self._handle, index, matrix)
-        a, b = matrix.a, matrix.b
+        _get_matrix(self._handle, index, self._out)
+        a, b, c, d = _four_floats(self._floats)
         self._turn = (0 if a >= 0 else 2) if abs(a) >= abs(b) else (1 if b > 0 else 3)
-        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(matrix.c, matrix.d)
+        size = abs(_get_font_size(self._handle, index)) * math.hypot(c, d)
         if size < 2:  # bitmap fonts state no true size
             _, _, top, bottom = self._box(index)
             size = max(bottom - top, 1)
-        return float(round(size, 1))
+        return int(size * 10 + 0.5) / 10
 
     def _style(self, index: int) -> tuple[bool, bool]:
         name = self._font_name
         found = raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
         bold, italic = _face(name.value if found else b"")
-        weight = raw.FPDFText_GetFontWeight(self._handle, index)
+        weight = _get_font_weight(self._handle, index)
         return bold or (weight == 700 and not italic), italic

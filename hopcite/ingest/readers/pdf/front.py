@@ -3,16 +3,18 @@
 import datetime
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, Line, join
 
 MAX_TITLE_CHARS = 200
 
 _NO_TITLE = re.compile(
-    r"(?i)^microsoft \w+ -|\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|^https?:|^\S*[\d_]\S*$|^\W*$"
+    r"(?i)^microsoft \w+ -|\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|://|^\S*[\d_]\S*$|^\W*$"
     r"|^(?:untitled|unknown|none|title|document|slide|sheet|book|(?:powerpoint )?presentation)\W*\d*$"
     r"|^untitled |^(?:united states ?)?(?:securities and exchange commission.*)?$"
 )
+_FORM = re.compile(r"(?i)form \d+-[A-Z](?:/A)?")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DATE = re.compile(
@@ -32,6 +34,8 @@ def find_title(stated: str, lines: Sequence[Line], body_size: float) -> str:
     stated = " ".join(stated.split())
     if _is_title(stated):
         return stated
+    if filing := _filing_title(lines):
+        return filing
     worded = [line for line in lines[:30] if sum(map(str.isalpha, line.text)) > 3]
     size = max((line.size for line in worded), default=0)
     if size < 1.2 * body_size:
@@ -46,6 +50,15 @@ def find_title(stated: str, lines: Sequence[Line], body_size: float) -> str:
     titles = [join(line.text for line in group).replace(BREAK_HYPHEN, "-") for group in groups]
     titles = [title for title in titles if _is_title(title)]
     return titles[0] if 0 < len(titles) <= 2 else ""
+
+
+def _filing_title(lines: Sequence[Line]) -> str:
+    """The cover of a securities filing sets the company and the form apart, in any size."""
+    form = next((line.text for line in lines if _FORM.fullmatch(line.text)), "")
+    for name, caption in pairwise(lines):
+        if form and "exact name of registrant" in caption.text.lower():
+            return f"{name.text} {form}" if name.text[0].isalnum() else form
+    return ""
 
 
 def _is_title(text: str) -> bool:

@@ -4,17 +4,21 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
+from hopcite.ingest.readers.pdf.headings import STATEMENT
 from hopcite.ingest.readers.pdf.lines import FIGURE, Line, Page
 
 DEPTH = 4  # lines from the top and from the bottom of a page that may be furniture
 MARGIN = 0.12  # of the page's height
+MAX_NUMBERS = 12  # in a line, that are tried as its page number
 NEARBY = 4  # pages either way on which a running line recurs
 
 _PAGE_NUMBER = re.compile(
-    r"(?i)[-–—\[( ]*(?:page |p\. ?)?(?:(?:[A-Z]-)?\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–—\]) ]*"
+    r"(?i)[-–—\[( ]*(?:page |p\. ?)?(?:(?:[A-Z]-)?\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–—\]) ]*"
 )
-_COUNTER = re.compile(r"^\d{1,6}\b|\b\d{1,6}$|(?i:(?<=page ))\d{1,6}\b|\b\d{1,4}(?=/\d+$)")
+_NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?![\d,]|\.\d)")
+_NUMBERED = re.compile(r"(?i)(?:note|item|exhibit|table|figure|section|article|invoice|no\.?|#) ?$")
 
 _Key = tuple[bool, str, int | None]  # at the top; the words; the page number less the page's index
 
@@ -29,6 +33,8 @@ def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
 
     def is_running(line: Line, page: Page, at_top: bool) -> bool:
         if sum(bool(FIGURE.fullmatch(cell.text)) for cell in line.cells) > 1:
+            return False
+        if at_top and STATEMENT.match(line.text):
             return False
         in_margin = line.top < MARGIN * page.height or line.bottom > (1 - MARGIN) * page.height
         if in_margin and line.size < 1.3 * body_size and _PAGE_NUMBER.fullmatch(line.text):
@@ -76,7 +82,9 @@ def _keys(line: Line, page: Page, at_top: bool, body_size: float) -> list[_Key]:
     text = line.text
     keys: list[_Key] = [(at_top, text, None)]
     if line.size < 1.3 * body_size:
-        for number in _COUNTER.finditer(text):
+        for number in islice(_NUMBER.finditer(text), MAX_NUMBERS):
+            if _NUMBERED.search(text[max(number.start() - 9, 0) : number.start()]):
+                continue
             rest = (text[: number.start()] + text[number.end() :]).strip(" |")
             keys.insert(0, (at_top, rest, int(number[0]) - page.number))
     return keys

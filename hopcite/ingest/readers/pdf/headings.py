@@ -24,7 +24,7 @@ STATEMENT = re.compile(
     r"(?:balance sheets?|statements? of|(?:income|cash flow) statements?)"
 )
 _NO_HEADING = re.compile(
-    r"(?i)\. ?\. ?\. ?\.|@|^[(•▪●*]|[,;]$|^see |^table of contents$|continued\)?$"
+    r"(?i)\. ?\. ?\. ?\.|@|://|^[(•▪●*,;]|[,;]$|^see |^table of contents$|continued\)?$"
 )
 
 Rank = tuple[float, ...]  # the greater, the further out
@@ -38,7 +38,7 @@ def is_heading(
     paragraph: Paragraph, following: Paragraph | Table | None, body: Line, in_outline: bool
 ) -> bool:
     lines = paragraph.lines
-    if len(lines) > 3:
+    if len(lines) > 4:
         return False
     text, line = paragraph.text, lines[0]
     if len(text) > MAX_HEADING_CHARS or text[0].islower() or sum(map(str.isalpha, text)) < 2:
@@ -56,7 +56,9 @@ def is_heading(
     if _division(text) or (STATEMENT.search(text) and not text.endswith(".")):
         return True
     is_sentence = text.endswith((".", ":")) and text.count(" ") > 6
-    return line.size > 0.88 * body.size and not is_sentence and (is_large or len(text) < 130)
+    titles_table = isinstance(following, Table) or (following and UNITS.match(following.text))
+    is_small = line.size < 0.88 * body.size and not (titles_table and text.isupper())
+    return not is_small and not is_sentence and (is_large or len(text) < 130)
 
 
 def _is_statement_title(text: str) -> bool:
@@ -73,8 +75,15 @@ def _division(text: str) -> int:
 @dataclass(slots=True)
 class _Open:
     rank: Rank
-    page: int
-    is_local: bool  # it governs its own page, and what runs on from it, only
+    depth: int | None  # in the file's own outline
+    is_local: bool  # it governs its own page, and a table that runs on from it, only
+
+    def ends(self, above: "_Open") -> bool:
+        if self.depth is not None and self.rank[0] == above.rank[0] == 0:
+            return above.depth is None or above.depth >= self.depth
+        if above.rank[0] == 1 and self.rank[0] == 0:  # a note ends at a heading set larger
+            return self.rank[1] > above.rank[1]
+        return above.rank <= self.rank or above.rank[0] == self.rank[0] > 0
 
 
 class Outline:
@@ -89,23 +98,21 @@ class Outline:
         text, line = paragraph.text, paragraph.lines[0]
         number = _NUMBER.match(text)
         is_statement = bool(STATEMENT.search(text)) and not _division(text)
-        rank = (
-            _division(text) or (1 if is_statement else 0),
+        depth = self.bookmarks.get((page, outline_key(text)))
+        rank: Rank = (
+            _division(text) or int(is_statement),
             round(line.size),
-            -number[1].count(".") if number else 0,
+            text.isupper() and sum(map(str.isalpha, text)) > 6,  # not an acronym
+            MAX_LEVEL - number[1].count(".") if number else 0,
             line.bold,
-            text.isupper(),
             not line.italic,
-            -self.bookmarks.get((page, outline_key(text)), MAX_LEVEL) if not line.bold else 0,
         )
-        if follows_heading and not rank[0] and self._open and self._open[-1].rank <= rank:
-            rank = self._open[-1].rank if self._open[-1].rank[1] >= rank[1] else rank
-            is_subtitle = rank == self._open[-1].rank
-        else:
-            is_subtitle = False
-        while not is_subtitle and self._open and _ends(self._open[-1].rank, rank):
+        heading = _Open(rank, depth, is_statement or page <= self._cover_pages)
+        last = self._open[-1] if follows_heading and self._open else None
+        is_subtitle = last and not rank[0] and depth is None and last.rank[1] >= rank[1]
+        while not is_subtitle and self._open and heading.ends(self._open[-1]):
             self._open.pop()
-        self._open.append(_Open(rank, page, is_statement or page <= self._cover_pages))
+        self._open.append(heading)
         return Block("heading", text, min(len(self._open), MAX_LEVEL), page)
 
     def turn_page(self, page: int) -> list[Block]:
@@ -115,9 +122,3 @@ class Outline:
                 del self._open[depth:]
                 return [Block("heading", "", min(depth + 1, MAX_LEVEL), page)]
         return []
-
-
-def _ends(above: Rank, rank: Rank) -> bool:
-    if above[0] == 1 and rank[0] == 0:  # a note ends at a heading that is set larger
-        return rank[1] > above[1]
-    return above <= rank or (rank[0] > 0 and above[0] == rank[0])

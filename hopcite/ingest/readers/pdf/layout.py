@@ -9,7 +9,7 @@ from hopcite.core.blocks import Block
 from hopcite.ingest.readers.pdf.headings import CAPTION, STATEMENT, Outline, is_heading, outline_key
 from hopcite.ingest.readers.pdf.lines import Cell, Line, Page
 from hopcite.ingest.readers.pdf.order import in_reading_order
-from hopcite.ingest.readers.pdf.paragraphs import Paragraph, join_paragraphs
+from hopcite.ingest.readers.pdf.paragraphs import LIST_ITEM, Paragraph, join_paragraphs
 from hopcite.ingest.readers.pdf.rows import gather_rows
 from hopcite.ingest.readers.pdf.tables import UNITS, Table, find_tables
 
@@ -103,7 +103,7 @@ class Layout:
             if block.kind != "paragraph" or block.page != page:
                 break
             text = block.text
-            is_label = len(text) < 120 and not text.endswith(".")
+            is_label = 4 < len(text) < 120 and not (text.endswith(".") or LIST_ITEM.match(text))
             is_titled = len(text) < MAX_CAPTION_CHARS and CAPTION.match(text) and text[0] in "Tt"
             if is_titled or (is_label and not _INTRODUCES.search(text)):
                 caption.insert(0, Block("table_head", self.blocks.pop().text, page=page))

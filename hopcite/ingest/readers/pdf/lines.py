@@ -7,6 +7,7 @@ from typing import Protocol
 
 CELL_GAP = 0.9  # in ems; the space between words is about a quarter of one
 FIGURE_GAP = 0.4  # between two figures a smaller gap parts cells
+LEADER = "...."  # dots that lead the eye to the next cell
 BREAK_HYPHEN = "\ufffe"  # pdfium's mark for a hyphen at the end of a line
 
 _CURRENCIES = "$€£¥₹₩"
@@ -14,6 +15,7 @@ _AMOUNT = rf"[-+−–(<>~{_CURRENCIES} ]*(?:\d[\d,.' ]*|\.\d+|[-–—−]+|N/?
 FIGURE = re.compile(rf"{_AMOUNT}(?:[ )%x*€]|pts?|bps?|\([a-z]\))*(?: ?\(\d\))?|\d+/\d+/\d+")
 MARKER = re.compile(r"[^\w\s(\"“‘'$]|o|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\d+\]")
 _LABEL = re.compile(rf"{MARKER.pattern}|(?i:item|note|section|article) \S+|\d+(?:\.\d+)+\.?")
+_PERIOD = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*)*|(?:19|20)\d\d ?[-–] ?(?:19|20)?\d\d")
 _SUFFIXES = frozenset(["%", ")", ")%", "%)", "pts", "bps"])
 
 
@@ -77,6 +79,11 @@ def overlap(one: Extent, other: Extent) -> bool:
     return one.left < other.right and other.left < one.right
 
 
+def is_value(cell: Cell) -> bool:
+    """Whether a cell holds a figure other than a year, which may well head a column."""
+    return bool(FIGURE.fullmatch(cell.text)) and not _PERIOD.fullmatch(cell.text)
+
+
 def to_cells(pieces: Sequence[Cell], size: float) -> list[Cell]:
     """Joins neighbouring pieces of one line, so that only the gaps between cells are left."""
     cells = [pieces[0]]
@@ -94,11 +101,15 @@ def to_cells(pieces: Sequence[Cell], size: float) -> list[Cell]:
 def _parts_cells(before: str, after: str, gap: float) -> bool:
     if before in _CURRENCIES:
         return False
+    if before.endswith(LEADER):
+        return True
     if after in _CURRENCIES:
         return gap > FIGURE_GAP or bool(FIGURE.fullmatch(before))
     if gap < FIGURE_GAP or (after in _SUFFIXES and gap < 2 and FIGURE.fullmatch(before)):
         return False
-    return gap > CELL_GAP or bool(FIGURE.fullmatch(before) and FIGURE.fullmatch(after))
+    if gap > CELL_GAP:
+        return True
+    return bool(FIGURE.fullmatch(before) and FIGURE.fullmatch(after)) and after != "-"
 
 
 def merge(parts: Sequence[Line]) -> Line:

@@ -1,17 +1,20 @@
 """Reading order. A page is nearly always drawn in it, so that order stands unless it is wrong."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hopcite.ingest.readers.pdf.lines import FIGURE, Cell, Line, by_baseline, overlap
+from hopcite.ingest.readers.pdf.lines import FIGURE, Cell, Line, by_baseline, is_value, overlap
 from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
 
 MAX_RUNS = 300  # a page in more pieces is a map or a chart, and is read from the top down
 MIN_COLUMN_LINES = 4
+MIN_STRAYS = 2
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Run:
     """Lines that were drawn one under the other."""
 
@@ -102,35 +105,54 @@ def _run(lines: list[Line]) -> _Run:
 
 
 def _with_rows_gathered(runs: list[_Run]) -> list[_Run]:
-    """Rebuilds the rows of a table that was drawn column by column."""
-    columns = [run for run in runs if _is_column_of_figures(run)]
-    if len(columns) == 1 and _is_line_numbers(columns[0]):
-        return [run for run in runs if run is not columns[0]]
-    for column in columns:
-        if not any(run is column for run in runs):
+    """Rebuilds the rows of a table whose cells were drawn column by column, or in no order."""
+    strays = list(_stray_figures([line for run in runs for line in run.lines]))
+    if len(strays) < MIN_STRAYS:
+        return runs
+    numbering = next((run for run in runs if _is_line_numbers(run)), None)
+    if numbering and len(strays) < len(numbering.lines) + MIN_STRAYS:
+        return [run for run in runs if run is not numbering]
+    top, bottom = min(line.top for line in strays), max(line.bottom for line in strays)
+    reach = 2 * strays[0].size
+    lines: list[Line] = []
+    others = runs
+    while touching := [
+        run
+        for run in others
+        if run.top < bottom + reach and top - reach < run.bottom and not run.is_prose
+    ]:
+        others = [run for run in others if run not in touching]
+        lines += (line for run in touching for line in run.lines)
+        top, bottom = min(line.top for line in lines), max(line.bottom for line in lines)
+    levels = Counter(round(line.bottom) + slack for line in lines for slack in (-1, 0, 1))
+    if sum(levels[round(line.bottom)] > 1 for line in strays) < 0.8 * len(strays):
+        return runs
+    rows = by_baseline(line.only([cell]) for line in lines for cell in line.cells)
+    return [*others, _run(rows)]
+
+
+def _stray_figures(lines: list[Line]) -> Iterator[Line]:
+    """Lines of figures alone, but for those drawn next to a wrapped cell of their own row."""
+    label_top = math.inf
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if line.cells[0].text[-1].isalpha() or not all(is_value(cell) for cell in line.cells):
+            is_valued = line.is_split and is_value(line.cells[-1])
+            label_top = math.inf if is_valued else min(label_top, line.top)
             continue
-        beside, others = [], []
-        for run in runs:
-            is_beside = run.top < column.bottom and column.top < run.bottom and not run.is_prose
-            (beside if is_beside else others).append(run)
-        lines = [line for run in beside if run is not column for line in run.lines]
-        levels = {round(line.bottom) + slack for line in lines for slack in (-1, 0, 1)}
-        if sum(round(line.bottom) in levels for line in column.lines) > 0.8 * len(column.lines):
-            pieces = (line.only([cell]) for line in lines + column.lines for cell in line.cells)
-            runs = [*others, _run(by_baseline(pieces))]
-    return runs
-
-
-def _is_column_of_figures(run: _Run) -> bool:
-    return len(run.lines) >= MIN_COLUMN_LINES and (
-        sum(bool(FIGURE.fullmatch(line.cells[0].text)) and not line.is_split for line in run.lines)
-        >= 0.75 * len(run.lines)
-    )
+        opens_row = (
+            following
+            and following.left > line.right
+            and abs(following.bottom - line.bottom) < 2.5 * line.size
+        )
+        if line.bottom < label_top and not opens_row:
+            yield line
+        label_top = math.inf
 
 
 def _is_line_numbers(run: _Run) -> bool:
-    texts = [line.text for line in run.lines]
-    return len(texts) >= 20 and texts == [str(number + 1) for number in range(len(texts))]
+    return len(run.lines) >= 20 and all(
+        line.text == str(number) for number, line in enumerate(run.lines, 1)
+    )
 
 
 def _sorted(runs: list[_Run]) -> list[_Run]:

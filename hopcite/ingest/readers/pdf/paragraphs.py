@@ -7,7 +7,7 @@ from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, MARKER, Line, join, o
 from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
 from hopcite.ingest.readers.pdf.tables import UNITS, Table
 
-_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
+LIST_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
 _SENTENCE_ENDS = (".", ":", "!", "?", ".”", '."', ".)", "。")
 
 
@@ -42,6 +42,10 @@ def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
     return joined
 
 
+def _is_units(text: str) -> bool:
+    return text[0] in "($€£" and text[-1] != "." and len(text) < 100 and bool(UNITS.search(text))
+
+
 def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bool:
     last = lines[-1]
     before, text = last.text, line.text
@@ -49,28 +53,30 @@ def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bo
         return True
     if abs(line.size - last.size) > 0.12 * last.size and min(len(before), len(text)) > 3:
         return False
+    if len(lines) == 1 and len(before) < 100 and _is_units(text):
+        return False
     is_finished = before.endswith(_SENTENCE_ENDS)
-    mid_sentence = text[0].islower() and not is_finished and not _ITEM.match(text)
+    mid_sentence = text[0].islower() and not is_finished and not LIST_ITEM.match(text)
     step = (line.bottom - last.bottom) / max(line.size, last.size)
     if step < -1:  # the top of the next column
         return mid_sentence and len(before) > 20
     if mid_sentence and step < 2.6 and (last.bold == line.bold or len(before) > 30):
         return True
-    if step > leading + 0.3 or not overlap(last, line):
+    if step > max(leading + 0.3, 1.5 * last.bold) or not overlap(last, line):
         return False
     width = last.right - last.left
-    is_full = width > 0.8 * (line.right - line.left) and len(before) > 25
-    if _ITEM.match(text) and (is_finished or not is_full or not text[0].isalnum()):
+    is_full = width > 0.8 * (line.right - line.left) and width > 10 * last.size
+    if LIST_ITEM.match(text) and (is_finished or not is_full or not text[0].isalnum()):
         return text[0] == "(" and is_full and not is_finished and not before.endswith(";")
     if last.bold != line.bold:
         return last.bold and width > 0.9 * widest
     if last.bold and not is_finished:
-        return not (text[0] == "(" and UNITS.search(text))
+        return True
     if last.italic != line.italic and len(lines) == 1 and width < 0.8 * (line.right - line.left):
         return False
     if not is_finished:
         return is_full or (len(lines) > 1 and len(before) > 15)
-    is_indented = line.left > last.left + 0.8 * line.size and not _ITEM.match(before)
+    is_indented = line.left > last.left + 0.8 * line.size and not LIST_ITEM.match(before)
     if is_indented and not RIGHT_TO_LEFT.search(text):
         return False
     room = max(line.right - line.left, lines[0].right - lines[0].left) - width

@@ -1,5 +1,6 @@
 """Opens a PDF and reads it, or says why it cannot be read."""
 
+import threading
 from itertools import islice
 
 import pypdfium2 as pdfium
@@ -19,11 +20,12 @@ from hopcite.ingest.readers.pdf.spelling import resolve_hyphens
 MAX_PAGES = 10_000
 MAX_BOOKMARKS = 20_000
 
+_PDFIUM_LOCK = threading.Lock()  # pdfium is not safe for threads, even on separate files
 _OCR_HINT = install_hint("reading scans", "ocr")
 
 
 def read_pdf(data: bytes) -> ParsedDocument:
-    with _open(data) as document:
+    with _PDFIUM_LOCK, _open(data) as document:
         if len(document) > MAX_PAGES:
             raise UnreadableError(
                 f"the PDF has {len(document):,} pages, over the limit of {MAX_PAGES:,}: split it"
@@ -64,7 +66,7 @@ def _open(data: bytes) -> pdfium.PdfDocument:
 
 def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Page], list[str]]:
     pages, warnings = [], []
-    unread_scans = 0
+    unread_scans, previous = 0, None
     for number in range(1, len(document) + 1):
         try:
             source = document[number - 1]
@@ -80,7 +82,9 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Page], list[str]]:
                 page = _with_scanned_text(page, scans.recognise(source, number))
                 if not page.lines:
                     warnings.append(f"page {number} is a picture in which OCR found no text")
-        source.close()
+        if previous is not None:
+            previous.close()  # only now, so that the fonts which the two pages share stay loaded
+        previous = source
         pages.append(page)
     if any(page.lines for page in pages):
         return pages, warnings

@@ -59,9 +59,10 @@ def _is_beside(above: Line, below: Line, line: Line) -> bool:
 
 
 def _continues_last_cell(row: Line, last: Line, line: Line) -> bool:
-    if not 0.5 < (line.bottom - last.bottom) / line.size < 1.45:
-        return False
     cell, start = row.cells[-1], line.cells[0]
+    is_flush = not line.is_split and abs(start.left - cell.left) < 1 and len(cell.text) > 15
+    if not 0.5 < (line.bottom - last.bottom) / line.size < (1.8 if is_flush else 1.45):
+        return False
     if not overlap(cell, start) or start.left < row.cells[-2].right:
         return False
     return not (FIGURE.fullmatch(cell.text) and FIGURE.fullmatch(start.text))

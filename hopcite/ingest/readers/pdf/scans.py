@@ -82,6 +82,7 @@ def _legibility(found: Any) -> float:
 
 @cache
 def _engine() -> Any:
+    importlib.import_module("hopcite.models.runtime")  # first, to turn its telemetry off
     import rapidocr
 
     models = Path(rapidocr.__file__).parent / "models"

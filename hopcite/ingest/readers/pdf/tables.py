@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hopcite.ingest.readers.pdf.lines import FIGURE, Cell, Line, join, overlap
+from hopcite.ingest.readers.pdf.lines import Cell, Line, is_value, join
 
 MAX_HEADER_ROWS = 8
-MAX_LABEL_LINES = 4  # lines without values, such as "Current assets:", between two rows
+MAX_HEADER_CELL_CHARS = 120
+MAX_LABEL_LINES = 7  # lines without values, such as "Current assets:", between two rows
 MAX_COLUMNS = 100
 
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_PRICE = re.compile(r"[$€£] ?[1-9][\d,.]*[\d. ]*$")
 UNITS = re.compile(
     r"(?i)\b(?:in|of) (?:[$€£]\s?)?(?:thousands|millions|billions|percent)\b"
     r"|[$€£] ?(?:m|bn|000s?|millions?|billions?|thousands?)\b|^\(.*\b(?:millions|unaudited)\b"
 )
-_PERIOD = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*)*|(?:19|20)\d\d ?[-–] ?(?:19|20)?\d\d")
 
 
 @dataclass(slots=True)
@@ -72,9 +74,8 @@ def _regions(lines: list[Line]) -> Iterator[tuple[int, int]]:
         if not line.is_split:
             continue
         is_values = _has_values(line)
-        if start >= 0 and (
-            _interrupts(lines[last : index + 1]) or (has_values and _is_new_header(line, is_values))
-        ):
+        span = lines[last : index + 1]
+        if start >= 0 and (_interrupts(span) or (has_values and not is_values and _heads(span))):
             yield start, last + 1
             start = -1
         if start < 0:
@@ -104,20 +105,23 @@ def _interrupts(lines: list[Line]) -> bool:
 
 
 def _has_values(row: Line) -> bool:
-    return any(
-        FIGURE.fullmatch(cell.text) and not _PERIOD.fullmatch(cell.text) for cell in row.cells[1:]
-    )
+    return any(is_value(cell) or _PRICE.search(cell.text) for cell in row.cells[:0:-1])
 
 
 def _names_periods(row: Line) -> bool:
-    return any(re.search(r"\b(?:19|20)\d\d\b", cell.text) for cell in row.cells[1:])
+    return any(_YEAR.search(cell.text) for cell in row.cells[1:])
 
 
-def _is_new_header(row: Line, has_values: bool) -> bool:
-    if has_values:
-        return False
-    years = all(re.search(r"\b(?:19|20)\d\d\b", cell.text) for cell in row.cells[1:])
-    return row.bold or (years and len(row.cells) > 2) or bool(UNITS.search(row.cells[0].text))
+def _heads(lines: list[Line]) -> bool:
+    """Whether the last of `lines`, a row without values, heads a new table under the first."""
+    row = lines[-1]
+    is_apart = lines[1].top - lines[0].bottom > row.size and len(row.cells) > 2
+    return (
+        row.bold
+        or (is_apart and all(map(is_value, lines[0].cells[1:])))
+        or (len(row.cells) > 2 and all(_YEAR.search(cell.text) for cell in row.cells[1:]))
+        or bool(UNITS.search(row.cells[0].text))
+    )
 
 
 def _header_length(rows: list[Line]) -> int:
@@ -128,6 +132,8 @@ def _header_length(rows: list[Line]) -> int:
         if header[-1].left > rows[first].cells[0].right:
             break
         header.pop()
+    if any(len(cell.text) > MAX_HEADER_CELL_CHARS for row in header for cell in row.cells[1:]):
+        return 0
     if header:
         body = rows[first:]
         if header[0].bold and not all(row.bold for row in header if row.is_split):
@@ -185,7 +191,10 @@ def _columns(rows: Sequence[Line]) -> list[Cell]:
 
 
 def _columns_under(cell: Cell, columns: Sequence[Cell]) -> list[int]:
-    return [index for index, column in enumerate(columns) if overlap(cell, column)]
+    left, right = cell.left, cell.right
+    return [
+        index for index, column in enumerate(columns) if left < column.right and column.left < right
+    ]
 
 
 def _nearest(cell: Cell, columns: Sequence[Cell]) -> int:
