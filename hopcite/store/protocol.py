@@ -6,8 +6,9 @@ Failures are raised as StoreError.
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from hopcite.core.errors import StoreError
 from hopcite.core.records import (
     Chunk,
     Counts,
@@ -25,6 +26,16 @@ if TYPE_CHECKING:
     from hopcite.core.records import Vectors
 
 FORMAT_VERSION = 1
+
+
+class BusyError(StoreError):
+    """Another writer holds the index. Trying again later may work."""
+
+
+class Memo(NamedTuple):
+    owner: str
+    key: str
+    value: str
 
 
 class Store(Protocol):
@@ -61,6 +72,8 @@ class Store(Protocol):
 
     def memos(self, keys: Sequence[str]) -> dict[str, str]: ...
 
+    def all_memos(self) -> Iterator[Memo]: ...
+
     # Writing, inside `writing()`
 
     def writing(self) -> AbstractContextManager[None]:
@@ -91,3 +104,21 @@ class Store(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+def check_format(version: int, index: object) -> None:
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"The index {index} has format {version}, and this hopcite reads format "
+            f"{FORMAT_VERSION}. Upgrade hopcite."
+        )
+
+
+def check_dimensions(stamp: EmbeddingStamp | None, dimensions: int) -> None:
+    if not stamp:
+        raise StoreError("The index has no embedding model yet, so it cannot take vectors.")
+    if stamp.dimensions != dimensions:
+        raise StoreError(
+            f"The index holds vectors of {stamp.dimensions} dimensions from {stamp.model}, not of "
+            f"{dimensions}. To switch models, run: hopcite reembed"
+        )

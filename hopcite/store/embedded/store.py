@@ -24,6 +24,7 @@ from hopcite.core.records import (
 from hopcite.store.embedded import database
 from hopcite.store.embedded.snapshot import IN_LIST, Snapshot, scope_filter, under
 from hopcite.store.embedded.writer import Writer
+from hopcite.store.protocol import BusyError, Memo
 
 if TYPE_CHECKING:
     from hopcite.core.records import Vectors
@@ -118,6 +119,10 @@ class EmbeddedStore:
             sql = f"SELECT key, value FROM memos WHERE key {IN_LIST}"
             return dict(now.db.execute(sql, [json.dumps(list(keys))]))
 
+    def all_memos(self) -> Iterator[Memo]:
+        with self._reading() as now:
+            return map(Memo._make, now.db.execute("SELECT * FROM memos").fetchall())
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
@@ -133,7 +138,7 @@ class EmbeddedStore:
                     lock.acquire(timeout=WRITER_WAIT_SECONDS)
                 except Timeout:
                     message = f"Another process is writing to {self._folder}. Try again after it."
-                    raise StoreError(message) from None
+                    raise BusyError(message) from None
             try:
                 with self._reported():
                     self._writer = Writer(self._folder)
