@@ -1,10 +1,78 @@
-"""Plain text."""
+"""Plain text and source code, cut into exact stretches."""
 
 import re
+from itertools import pairwise
 
 from hopcite.core.blocks import Block, ParsedDocument
+from hopcite.ingest.readers.dates import find_date, parse_date
+from hopcite.ingest.readers.titles import leading_heading
+
+WIDEST_WRAP = 160  # a longer line was not wrapped by an editor
+
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_UNDERLINED = re.compile(
+    r"(?:[=-]{3,}\n)?(?P<text>[^\n]{1,120})\n(?P<rule>[=~-])\2{2,}[ \t]*(\n|$)"
+)
+_ITEM = re.compile(r"\s*(?:[-*+•–]|\(?(?:\d{1,3}(?:\.\d+)*|[a-z])[.)])\s|\[?\d{4}-\d\d-\d\d[ T]\d")
+_FIELD = re.compile(r"\s*\**[A-Z][\w-]*(?: [\w-]+){0,2}\**:\**\s")
+_COLUMNS = re.compile(r"\S(?:\t| {3}| \| )")
+_SENTENCE_END = re.compile(r"[.!?。！？:][\"'”’)]?\s*$")
 
 
 def parse_text(text: str) -> ParsedDocument:
-    parts = (part.strip() for part in re.split(r"\n\s*\n", text))
-    return ParsedDocument([Block("paragraph", part) for part in parts if part])
+    blocks = []
+    for stretch in _BLANK_LINES.split(text):
+        stretch = stretch.strip()
+        if (heading := _UNDERLINED.match(stretch)) and not _COLUMNS.search(heading["text"]):
+            level = 1 if heading["rule"] == "=" else 2
+            blocks.append(Block("heading", heading["text"].strip(), level=level))
+            stretch = stretch[heading.end() :]
+        blocks += [Block("paragraph", paragraph) for paragraph in split_paragraphs(stretch)]
+    return ParsedDocument(blocks, leading_heading(blocks) or _title_line(blocks), find_date(blocks))
+
+
+def parse_code(text: str) -> ParsedDocument:
+    """A block for each top-level definition, or run of statements."""
+    stretches = (part.strip("\n").rstrip() for part in re.split(r"\n[ \t]*\n(?=\S)", text))
+    return ParsedDocument([Block("code", stretch) for stretch in stretches if stretch])
+
+
+def split_paragraphs(text: str) -> list[str]:
+    """Cuts a run of lines where the writer meant a break, and not where a line was wrapped."""
+    lines = text.split("\n")
+    width = min(max(map(len, lines)), WIDEST_WRAP)
+    paragraphs = [[lines[0]]]
+    for line, following in pairwise(lines):
+        if _is_break(line, following, width):
+            paragraphs.append([])
+        paragraphs[-1].append(following)
+    return [joined for paragraph in paragraphs if (joined := "\n".join(paragraph).strip())]
+
+
+def _is_break(line: str, following: str, width: int) -> bool:
+    words = following.split(maxsplit=1)
+    if not words or not line.strip():
+        return True
+    if _COLUMNS.search(line) and _COLUMNS.search(following):
+        return True
+    finished = bool(_SENTENCE_END.search(line[-10:]))
+    room_left = len(line) + len(words[0]) < 0.6 * width
+    if _ITEM.match(following):  # unless a wrapped sentence happens to end in "... for\n180. Then"
+        return finished or room_left or bool(_ITEM.match(line)) or not words[0][:-1].isdigit()
+    if words[0][0].islower():
+        return False
+    if _FIELD.match(following) and (finished or _FIELD.match(line)):
+        return True
+    return room_left or len(line) > WIDEST_WRAP
+
+
+def _title_line(blocks: list[Block]) -> str:
+    """A "Title:" or "Subject:" line near the top, or a short first line that is no sentence."""
+    for block in blocks[:6]:
+        if field := re.fullmatch(r"(?:title|subject):\s+(.{1,200})", block.text, re.IGNORECASE):
+            return field[1]
+    first = blocks[0].text if len(blocks) > 1 and blocks[0].kind == "paragraph" else ""
+    is_title = re.fullmatch(r"\w.{1,90}[\w)]", first) and not (
+        _FIELD.match(first) or _ITEM.match(first) or _COLUMNS.search(first) or parse_date(first)
+    )
+    return first if is_title else ""

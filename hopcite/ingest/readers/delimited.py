@@ -1,0 +1,59 @@
+"""CSV and TSV, with whichever separator they were saved."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
+
+from hopcite.core.blocks import ParsedDocument
+from hopcite.ingest.readers.dates import find_date
+from hopcite.ingest.readers.decoding import one_line
+from hopcite.ingest.readers.grid import Row
+from hopcite.ingest.readers.limits import MAX_TEXT_BYTES, CellBudget
+from hopcite.ingest.readers.sheets import sheet_blocks
+
+SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also occur within values
+SAMPLE_LENGTH = 200_000
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
+
+
+def parse_delimited(text: str) -> ParsedDocument:
+    if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's hint
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(SEPARATORS, key=lambda candidate: _fit(text[:SAMPLE_LENGTH], candidate))
+    split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    warnings = []
+    try:
+        rows = _rows(split(io.StringIO(re.sub(r'(?<=") +(?=[\t;|,\n])', "", text)), strict=True))
+    except csv.Error:
+        # An unclosed quote would swallow the rows after it, so each line stands for itself.
+        rows = _rows(next(split([line])) for line in text.split("\n"))
+        warnings.append("its quotation marks do not pair up, so each line was read as one row")
+    blocks = sheet_blocks(rows)
+    return ParsedDocument(blocks, date=find_date(blocks), warnings=warnings)
+
+
+def _fit(sample: str, separator: str) -> float:
+    """The share of rows that this separator cuts into the same number of cells, two or more."""
+    records = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    widths = [len(cells) for cells in islice(records, 200) if any(map(str.strip, cells))]
+    common = Counter(width for width in widths if width > 1).most_common(1)
+    return common[0][1] / len(widths) if common else 0
+
+
+def _rows(records: Iterable[list[str]]) -> list[Row]:
+    rows: list[Row] = []
+    budget, width = CellBudget(), 0
+    for number, cells in enumerate(records, 1):
+        if any(cells):
+            budget.spend(max(len(cells) - width, 0) * len(rows) + max(width, len(cells)))
+            width = max(width, len(cells))
+            rows.append(Row([one_line(cell) for cell in cells], number))
+    for row in rows:
+        row.cells += [""] * (width - len(row.cells))
+    return rows

@@ -1,0 +1,130 @@
+"""E-mail messages. Each attachment becomes a document of its own."""
+
+import codecs
+import email
+import email.policy
+import mimetypes
+from collections import Counter
+from collections.abc import Callable, Iterator
+from email.message import EmailMessage
+from email.utils import parsedate_tz
+from typing import cast
+
+from hopcite.core.blocks import Block, ParsedDocument
+from hopcite.core.errors import UnreadableError
+from hopcite.ingest.readers.dates import parse_date
+from hopcite.ingest.readers.decoding import decode, normalise_line_ends, one_line
+from hopcite.ingest.readers.html import parse_html
+from hopcite.ingest.readers.limits import MAX_ATTACHMENTS, MAX_MAIL_NESTING, check_nesting
+from hopcite.ingest.readers.text import parse_text
+
+ReadAttachment = Callable[[str, bytes], Iterator[ParsedDocument]]
+
+_SHOWN_HEADERS = ("From", "To", "Cc", "Date")
+_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+
+
+def parse_mail(data: bytes, read_attachment: ReadAttachment, depth: int) -> list[ParsedDocument]:
+    """The message, and then its attachments. `depth` counts the messages around this one."""
+    check_nesting(depth, MAX_MAIL_NESTING)
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = decode(data).encode()  # saved by an editor
+    message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
+    if message.get_content_type() in _ENCRYPTED:
+        raise UnreadableError("it is locked: the message is encrypted")
+    document = _headers(message)
+    attached: list[ParsedDocument] = []
+    names: Counter[str] = Counter()
+    for part in _parts(message):
+        if _is_body(part):
+            parse = parse_html if part.get_content_subtype() == "html" else parse_text
+            document.blocks += parse(_text(part)).blocks
+            continue
+        if names.total() == MAX_ATTACHMENTS:
+            document.warnings.append(f"attachments past the limit of {MAX_ATTACHMENTS} went unread")
+            break
+        name = _file_name(part)
+        names[name] += 1
+        record = name if names[name] == 1 else f"{name} ({names[name]})"
+        try:
+            found = list(read_attachment(name, _content(part)))
+        except UnreadableError as error:
+            document.warnings.append(f"attachment {record!r} was not read: {error}")
+            continue
+        for inner in found:
+            inner.record, inner.source = f"{record}/{inner.record}".rstrip("/"), ""
+            inner.date = inner.date or document.date
+            inner.warnings = [f"attachment {record!r}: {warning}" for warning in inner.warnings]
+        attached += found
+    if any(part.defects for part in message.walk() if part.get_content_maintype() == "multipart"):
+        document.warnings.append("the message is cut off or malformed, so its end may be missing")
+    return [document, *attached]
+
+
+def _headers(message: EmailMessage) -> ParsedDocument:
+    subject = one_line(message.get("Subject", ""))
+    values = {name: one_line(message.get(name, "")) for name in _SHOWN_HEADERS}
+    # The library reads an ISO date as no date, and a numeric one wrongly.
+    sent = next((one_line(v) for name, v in message.raw_items() if name.lower() == "date"), "")
+    values["Date"] = sent
+    parts = parsedate_tz(sent)
+    date = parse_date(sent) or (parts and parse_date("-".join(map(str, parts[:3]))))
+    lines = {"Subject": subject, **values}
+    blocks = [Block("paragraph", f"{name}: {value}") for name, value in lines.items() if value]
+    document = ParsedDocument(blocks, subject, date or None)
+    if sender := message.get("From"):
+        document.metadata["from"] = ", ".join(one.addr_spec for one in sender.addresses)
+    return document
+
+
+def _parts(part: EmailMessage) -> Iterator[EmailMessage]:
+    """The bodies and attachments: one of each set of alternatives, no logos or signatures."""
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
+        is_logo = part.get_content_maintype() == "image" and part.get("Content-ID")
+        if (
+            not (is_logo and not part.is_attachment())
+            and "signature" not in part.get_content_type()
+        ):
+            yield part
+        return
+    children = [list(_parts(cast(EmailMessage, child))) for child in part.iter_parts()]
+    if part.get_content_subtype() == "alternative":
+        # The last is the richest: HTML keeps the tables that plain text flattens.
+        bodies = [[p for p in child if _is_body(p) and _text(p).strip()] for child in children]
+        yield from next(filter(None, reversed(bodies)), [])
+        children = [[p for p in child if not _is_body(p)] for child in children]
+    for child in children:
+        yield from child
+
+
+def _is_body(part: EmailMessage) -> bool:
+    if part.get_content_maintype() == "multipart":  # its boundary is missing
+        return True
+    is_text = part.get_content_type() in ("text/plain", "text/html")
+    return is_text and not part.is_attachment() and not part.get_filename()
+
+
+def _file_name(part: EmailMessage) -> str:
+    name = one_line(part.get_filename("")).replace("\\", "/").rpartition("/")[2] or "attachment"
+    if part.get_content_type() == "message/rfc822":
+        return name if name.lower().endswith(".eml") else f"{name}.eml"
+    return (
+        name if "." in name else name + (mimetypes.guess_extension(part.get_content_type()) or "")
+    )
+
+
+def _content(part: EmailMessage) -> bytes:
+    if part.is_multipart():  # an attached message
+        policy = email.policy.default.clone(refold_source="none")
+        return cast(EmailMessage, part.get_payload(0)).as_bytes(policy=policy)
+    return cast(bytes, part.get_payload(decode=True))
+
+
+def _text(part: EmailMessage) -> str:
+    charset = part.get_content_charset("us-ascii")
+    try:
+        # Mail programs say Latin-1 and mean its Windows superset.
+        text = _content(part).decode("cp1252" if charset == "iso-8859-1" else charset)
+    except (LookupError, UnicodeError):  # the header is missing or wrong
+        return decode(_content(part))
+    return normalise_line_ends(text)
