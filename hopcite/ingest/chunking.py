@@ -67,8 +67,9 @@ def _units(blocks: Sequence[Block]) -> Iterator[_Unit]:
     for block in blocks:
         if block.part != part:
             part, outline, headings = block.part, [], ()
-        if block.kind == "heading" and block.text.strip():
-            outline = [*(above for above in outline if above.level < block.level), block]
+        if block.kind == "heading":  # a blank one only closes those of its level and below
+            outline = [above for above in outline if above.level < block.level]
+            outline += [block] if block.text.strip() else []
             headings = tuple(" ".join(above.text[:200].split()) for above in outline)
         if block.kind == "paragraph":
             spans = sentence_spans(block.text)

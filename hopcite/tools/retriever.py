@@ -1,21 +1,30 @@
-"""The one way to evidence in an index."""
+"""The one way to the evidence in an index."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-from hopcite.core.records import LOCAL_TOOLS, Chunk, Document, Hit, Scope, TextQuery, Tool
-from hopcite.core.text import terms
+from hopcite.core.records import LOCAL_TOOLS, Chunk, Document, Hit, Scope, Tool
 from hopcite.ingest.revision import embedding_text
 from hopcite.models.protocols import Embedder, Reranker
 from hopcite.store.protocol import Store
-from hopcite.tools.fusion import identity, interleave
+from hopcite.tools import baselines
+from hopcite.tools.chain import Chain, Method
+from hopcite.tools.scorer import Scorers, shipped
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+NEIGHBOURHOOD_PASSAGES = 20
 
 
+@dataclass(frozen=True)
 class Retriever:
-    def __init__(self, store: Store, embedder: Embedder, reranker: Reranker) -> None:
-        self.store = store
-        self.embedder = embedder
-        self.reranker = reranker
+    store: Store
+    embedder: Embedder
+    reranker: Reranker
+    method: Method = field(default_factory=Method)
+    scorers: Scorers = shipped
 
     def search(
         self,
@@ -27,21 +36,23 @@ class Retriever:
         found: Sequence[Chunk] = (),
         chained: bool = True,
     ) -> list[Hit]:
-        limit = k + len(found)
-        lists = self.store.search_text([TextQuery(tuple(terms(query)), limit=limit)], scope)
-        lists += self.store.search_vectors(self.embedder.embed_queries([query]), scope, limit)
-        seen = set(map(identity, found))
-        hits = [
-            [Hit(c, s, (tool,)) for c, s in matches if identity(c) not in seen]
-            for tool, matches in zip(LOCAL_TOOLS[1::-1], lists, strict=True)
-        ]
-        return interleave(hits, k)
+        """Up to `k` passages that carry on from `found`, in the order chosen."""
+        method = replace(
+            self.method,
+            tools=[tool for tool in self.method.tools if tool in tools],
+            chained=self.method.chained and chained,
+        )
+        return Chain(query, scope, self.store, self.embedder, method).run(
+            self.scorers("chain"), k, found
+        )
 
     def likeliest(self, query: str, scope: Scope, limit: int) -> list[Chunk]:
-        [matches] = self.store.search_text([TextQuery(tuple(terms(query)), limit=limit)], scope)
-        return [chunk for chunk, _ in matches if chunk.vector is None]
+        """Passages whose missing vectors would most change this search."""
+        hits = self.search(query, scope, limit)
+        return [hit.chunk for hit in hits if hit.chunk.vector is None]
 
     def rank(self, query: str, chunks: Sequence[Chunk], k: int) -> list[Hit]:
+        """Orders chunks that are in no index."""
         scores = (
             self.embedder.embed_passages([embedding_text(c) for c in chunks])
             @ self.embedder.embed_queries([query])[0]
@@ -49,16 +60,14 @@ class Retriever:
         return [Hit(chunks[at], float(scores[at])) for at in (-scores).argsort()[:k]]
 
     def catalogue(self, query: str, scope: Scope, limit: int) -> list[Document]:
-        hits = self.search(query, scope, 4 * limit)
-        return list({hit.chunk.document.key: hit.chunk.document for hit in hits}.values())[:limit]
+        """The likeliest documents first; all of them, if they are few."""
+        hits = baselines.hybrid_search(self.store, self.embedder, query, scope, 5 * limit)
+        documents = [hit.chunk.document for hit in hits]
+        if self.store.counts(scope).documents <= limit:
+            documents += self.store.documents(scope)
+        return list({document.key: document for document in documents}.values())[:limit]
 
-    def neighbourhood(self, query: str, scope: Scope) -> Any:
-        import networkx as nx
+    def neighbourhood(self, query: str, scope: Scope) -> "nx.Graph[str]":
+        from hopcite.tools.graph import neighbourhood
 
-        graph: Any = nx.Graph()
-        for hit in self.search(query, scope, 5):
-            graph.add_node(hit.chunk.id, kind="passage", label=hit.chunk.document.source)
-            for name in hit.chunk.names[:5]:
-                graph.add_node(name, kind="entity", label=name)
-                graph.add_edge(hit.chunk.id, name)
-        return graph
+        return neighbourhood(query, self.search(query, scope, NEIGHBOURHOOD_PASSAGES))

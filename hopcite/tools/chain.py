@@ -1,0 +1,157 @@
+"""Chain search: each next passage is chosen given those already found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hopcite.core.records import LOCAL_TOOLS, Chunk, Hit, Scope, TextQuery, Tool
+from hopcite.ingest.names import SHORT, short_forms
+from hopcite.models.protocols import Embedder
+from hopcite.store.protocol import Store
+from hopcite.tools.features import Chosen, Describer, uncovered
+from hopcite.tools.links import Lead, Links
+from hopcite.tools.pool import Pool
+from hopcite.tools.question import Array, analyse
+from hopcite.tools.scorer import Scorer
+
+MAX_HOPS = 4  # passages whose names are followed
+MAX_STEPS = 10  # after these, the rest are ordered at once
+FIRST_LIMIT = 25
+CLAUSE_LIMIT = 12
+NAME_LIMIT = 8
+LEADS_SEARCHED = 4
+COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
+
+
+@dataclass(frozen=True)
+class Method:
+    """The parts of chain search in use. Only evaluation and planned searches switch any off."""
+
+    tools: Sequence[Tool] = LOCAL_TOOLS
+    chained: bool = True
+    clauses: bool = True
+
+
+class Chain:
+    """One search."""
+
+    def __init__(
+        self, text: str, scope: Scope, store: Store, embedder: Embedder, method: Method
+    ) -> None:
+        self._scope = scope
+        self._store = store
+        self._embedder = embedder
+        self._method = method
+        self.question = analyse(text, store, method.clauses)
+        stamp = store.embedding()
+        self._vectors = self._embed(self.question.parts) if stamp else None
+        self.pool = Pool(self.question, stamp.dimensions if stamp else 1)
+        self.links = Links(self.pool, store)
+        self.chosen = Chosen()
+        self.describer = Describer(self.pool, self.links, self._vectors)
+
+    def run(self, scorer: Scorer, k: int, found: Sequence[Chunk] = ()) -> list[Hit]:
+        self._open(k + len(found))
+        self.pool.add((chunk, "graph") for chunk in found)
+        for at, chunk in enumerate(found):
+            self._choose(self.pool.index(chunk), 0.9, follow=at >= len(found) - MAX_HOPS)
+        hits: list[Hit] = []
+        while len(hits) < k and len(set(self.chosen.places)) < len(self.pool):
+            scores = scorer(self.describer.describe(self.chosen))
+            scores[self.chosen.places] = -1
+            best = np.argsort(-scores, kind="stable")[
+                : 1 if len(hits) < MAX_STEPS else k - len(hits)
+            ]
+            for place in best[scores[best] >= 0].tolist():
+                hits.append(self._hit(place, float(scores[place])))
+                self._choose(place, hits[-1].score, follow=len(hits) < min(k, MAX_HOPS + 1))
+        return hits
+
+    def _embed(self, texts: Sequence[str]) -> Array | None:
+        return self._embedder.embed_queries(texts) if "vector" in self._method.tools else None
+
+    def _gather(self, queries: list[TextQuery], vectors: Array | None, limits: list[int]) -> None:
+        tagged: list[tuple[TextQuery, Tool]] = [
+            (query, "graph" if query.names or query.subjects else "keyword") for query in queries
+        ]
+        tagged = [(query, tool) for query, tool in tagged if tool in self._method.tools]
+        results = self._store.search_text([query for query, _ in tagged], self._scope)
+        found = [(m.chunk, tool) for (_, tool), ms in zip(tagged, results, strict=True) for m in ms]
+        if vectors is not None:
+            results = self._store.search_vectors(vectors, self._scope, max(limits))
+            found += [
+                (m.chunk, "vector") for ms, n in zip(results, limits, strict=True) for m in ms[:n]
+            ]
+        self.pool.add(found)
+
+    def _open(self, wanted: int) -> None:
+        question = self.question
+        limits = [max(FIRST_LIMIT, wanted), *[CLAUSE_LIMIT] * (len(question.parts) - 1)]
+        queries = [
+            TextQuery(question.terms_where(weights > 0), limit=limit)
+            for weights, limit in zip(question.part_weights, limits, strict=True)
+        ]
+        terms = tuple(question.terms)
+        if question.titles:
+            subjects = tuple(name.key for name in question.titles)
+            queries.append(TextQuery(terms, subjects=subjects, limit=2 * NAME_LIMIT))
+        for at in np.argsort(-question.name_weights, kind="stable")[:LEADS_SEARCHED]:
+            if question.name_weights[at] > COMMON_RARITY:
+                names = _spellings(question.names[at].key)
+                queries.append(TextQuery(terms, names, limit=NAME_LIMIT))
+        self._gather(queries, self._vectors, limits)
+
+    def _choose(self, place: int, trust: float, follow: bool) -> None:
+        self.chosen.places.append(place)
+        self.chosen.trusts.append(trust)
+        if not (follow and self._method.chained):
+            return
+        question = self.question
+        left = uncovered(self.pool, self.chosen) > 0.5
+        rest = question.terms_where(left | ~question.in_names)
+        queries = [TextQuery(question.terms_where(left), limit=NAME_LIMIT)]
+        if "graph" in self._method.tools:
+            queries += _lead_queries(self.links.follow(place, trust), rest)
+        vectors = None
+        if self._vectors is not None and len(question.parts) == 1:
+            vectors = self._embed([question.without(set(question.terms) - set(rest))])
+            self.chosen.rest_vector = None if vectors is None else vectors[0]
+        self._gather(queries, None, [NAME_LIMIT])
+
+    def _hit(self, place: int, score: float) -> Hit:
+        hit = Hit(self.pool.chunks[place], score, tuple(self.pool.tools[place]))
+        if lead := self.lead_to(place):
+            hit.link, hit.linked_from = lead.text, self.pool.chunks[lead.source].id
+        return hit
+
+    def lead_to(self, place: int) -> Lead | None:
+        """The strongest name, not given by the question, that joins this to a chosen passage."""
+        links = self.links
+        edges = np.flatnonzero(links.edges[:, 0] == place)
+        for edge in edges[np.argsort(-links.edge_strengths()[edges], kind="stable")]:
+            lead = links.leads[links.edges[edge, 1]]
+            if lead.asked < 1 and (lead.form or links.edges[edge, 3]):
+                return lead
+        return None
+
+
+def _spellings(key: str) -> tuple[str, ...]:
+    return key, SHORT + key
+
+
+def _lead_queries(leads: list[Lead], rest: tuple[str, ...]) -> list[TextQuery]:
+    leads = [lead for lead in leads if lead.rarity > COMMON_RARITY or not lead.form]
+    names = [lead for lead in leads if lead.form and (lead.asked < 1 or lead.is_subject)]
+    queries = [
+        TextQuery(rest, (*_spellings(lead.key), *short_forms(lead.key)), limit=NAME_LIMIT)
+        for lead in names[:LEADS_SEARCHED]
+    ]
+    if others := [key for lead in names[LEADS_SEARCHED:] for key in _spellings(lead.key)]:
+        queries.append(TextQuery(rest, tuple(others), limit=2 * NAME_LIMIT))
+    if leads:
+        subjects = [lead.key for lead in leads] + [
+            SHORT + lead.key for lead in names if "_" in lead.key
+        ]
+        queries.append(TextQuery(rest, subjects=tuple(subjects), limit=3 * NAME_LIMIT))
+    return queries

@@ -1,0 +1,246 @@
+"""Describes each candidate, given the question and the passages already chosen.
+
+Every number is a rank, a share or a rarity, so that it means the same in any corpus and store.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hopcite.tools.links import EXACT, NUMBERS, Links
+from hopcite.tools.pool import Pool
+from hopcite.tools.question import Array
+
+Features = dict[str, Array | float]
+
+_ORDINARY_RANK = 20  # a candidate this far down sets the zero of a relative score
+_TINY = 1e-6
+
+
+@dataclass
+class Chosen:
+    places: list[int] = field(default_factory=list)  # in the pool
+    trusts: list[float] = field(default_factory=list)
+    rest_vector: Array | None = None  # of what they leave of the question
+
+
+def share(values: Array, whole: float | Array) -> Array:
+    shares: Array = values / np.maximum(whole, _TINY)
+    return shares
+
+
+def ranks(scores: Array) -> Array:
+    order: Array = np.argsort(np.argsort(-scores, axis=0, kind="stable"), axis=0)
+    return order
+
+
+def relative(scores: Array) -> Array:
+    """1 for the best and 0 for an ordinary one, whatever the embedder's range."""
+    ordered = np.sort(scores, axis=0)
+    ordinary = ordered[max(0, len(scores) - _ORDINARY_RANK)]
+    return share(scores - ordinary, ordered[-1] - ordinary)
+
+
+def uncovered(pool: Pool, chosen: Chosen) -> Array:
+    """For each term of the question, how likely it is that no evidence holds it yet."""
+    trusts = np.sqrt(np.array(chosen.trusts, np.float32))[:, None]
+    left: Array = np.prod(1 - trusts * pool.holds[chosen.places], axis=0)
+    return left
+
+
+class Describer:
+    def __init__(self, pool: Pool, links: Links, part_vectors: Array | None) -> None:
+        self.pool = pool
+        self._links = links
+        self._part_vectors = part_vectors
+        self._size = -1
+
+    def describe(self, chosen: Chosen) -> Features:
+        if self._size != len(self.pool):
+            self._size, self._fixed = len(self.pool), self._against_question()
+        features = {**self._fixed, **self._against_chosen(chosen)}
+        return {**features, **self._linked(chosen, np.asarray(features["rest_hybrid"]))}
+
+    def _similarity(self, vectors: Array | None, words: Array) -> Array:
+        """Relative cosines. Where there is no vector, the words' score stands in."""
+        embedded = self.pool.facts["embedded"]
+        similarity = relative(words)
+        if vectors is not None and embedded.sum() > 1:
+            similarity[embedded] = relative(self.pool.vectors[embedded] @ vectors.T)
+        return np.maximum(similarity, -4)
+
+    def _against_question(self) -> Features:
+        pool, question, facts = self.pool, self.pool.question, self.pool.facts
+        weights, total = question.weights, question.weights.sum()
+        by_part = question.part_weights.T
+        words = pool.bm25 @ by_part
+        words = share(words, words.max(axis=0))
+        cosines = self._similarity(self._part_vectors, words)
+        sentences = share(pool.best_sentence(by_part), by_part.sum(axis=0))
+        hybrid = words + 0.4 * cosines
+        self._parts = np.maximum(relative(hybrid + share(sentences, sentences.max(axis=0))), -1)
+        clauses = slice(1 if len(question.parts) > 1 else 0, None)
+        self._clauses = self._parts[:, clauses]
+        documents = facts["document"]
+        in_document = np.zeros((documents.max() + 1, len(weights)), np.float32)
+        np.maximum.at(in_document, documents, pool.holds)
+        best_clause = self._clauses.argmax(axis=1)
+        clause_weights = question.part_weights[clauses][best_clause]
+        pull = 1 / (2 + ranks(self._parts)).astype(np.float32)
+        best_in_document = np.full((len(in_document), len(question.parts)), -9.0)
+        np.maximum.at(best_in_document, documents, self._parts)
+        behind = self._parts - best_in_document[documents]
+        start, end = facts["about_start"], facts["about_end"]
+        named = np.unique(np.stack([start, end])[:, end > 0], axis=1)
+        inside = (named[0] <= start[:, None]) & (named[1] >= end[:, None])
+        ordinary = weights * ~question.in_names
+        return {
+            "terms": len(weights),
+            "question_names": len(question.names),
+            "clauses": len(question.parts) - 1,
+            "words": words[:, 0],
+            "words_rank": ranks(words[:, 0]),
+            "cosine": cosines[:, 0],
+            "cosine_rank": ranks(cosines[:, 0]),
+            "hybrid": relative(hybrid[:, 0]),
+            "hybrid_rank": ranks(hybrid[:, 0]),
+            "coverage": share(pool.holds @ weights, total),
+            "ordinary_coverage": share(pool.holds @ ordinary, ordinary.sum()),
+            "rarest_term": (pool.holds * weights).max(axis=1, initial=0),
+            "sentence": sentences[:, 0],
+            "sentence_rank": ranks(sentences[:, 0]),
+            "ordinary_sentence": relative(pool.best_sentence(ordinary)),
+            "pairs": share(facts["pairs"], sum(question.pairs.values())),
+            "pairs_of_best": share(facts["pairs"], facts["pairs"].max()),
+            "title_asked": share(pool.in_title.sum(axis=1), facts["title_terms"]),
+            "title_coverage": share(pool.in_title @ weights, total),
+            "about_length": end - start,
+            "about_order": facts["about_order"],
+            "about_inside_longer": np.where(end > 0, inside.sum(axis=1), 0),
+            "about_short": facts["about_short"],
+            "names_held": share(pool.names @ question.name_weights, question.name_weights.sum()),
+            "rarest_name": (pool.names * question.name_weights).max(axis=1, initial=0),
+            "clause": self._clauses.max(axis=1),
+            "clause_rank": ranks(self._clauses).min(axis=1),
+            "clause_words": words[:, clauses].max(axis=1),
+            "clause_cosine": cosines[:, clauses].max(axis=1),
+            "clause_sentence": sentences[:, clauses].max(axis=1),
+            "clause_sentence_rank": ranks(sentences[:, clauses]).min(axis=1),
+            "document_pull": np.bincount(documents, pull.mean(axis=1))[documents],
+            "document_coverage": relative(in_document[documents] @ weights),
+            "document_clause": share(
+                (in_document[documents] * clause_weights).sum(axis=1), clause_weights.sum(axis=1)
+            ),
+            "behind_document": behind[:, clauses][np.arange(len(pool)), best_clause],
+            "length": facts["length"],
+            "name_density": share(facts["name_count"], facts["length"]),
+            "position": np.minimum(facts["position"], 4),
+            "long_document": facts["document_chunks"] > 3,
+        }
+
+    def _against_chosen(self, chosen: Chosen) -> Features:
+        pool, question, facts = self.pool, self.pool.question, self.pool.facts
+        places, trusts = chosen.places, np.array(chosen.trusts, np.float32)
+        total = question.weights.sum()
+        rest = question.weights * uncovered(pool, chosen)
+        unseen = question.weights * (1 - pool.holds[places].max(axis=0, initial=0))
+        words = pool.bm25 @ rest
+        words = share(words, words.max())
+        vector = chosen.rest_vector
+        if vector is None and self._part_vectors is not None:
+            vector = self._part_vectors[0]
+        cosine = self._similarity(vector, words)
+        hybrid = words + 0.4 * cosine
+        names_left = question.name_weights * (1 - pool.names[places].max(axis=0, initial=0))
+        served = (self._clauses[places] * np.sqrt(trusts)[:, None]).max(axis=0, initial=0)
+        gain = (self._clauses - served).max(axis=1)
+        picked = facts[places]
+        together = facts["document"][:, None] == picked["document"]
+        distance = np.abs(facts["position"][:, None] - picked["position"])
+        overlaps = (facts["about_start"][:, None] < picked["about_end"]) & (
+            facts["about_end"][:, None] > picked["about_start"]
+        )
+        likeness = pool.vectors @ pool.vectors[places].T
+        usual = np.median(likeness, axis=0) if places else 0
+        likeness = share(likeness - usual, 1 - usual)
+        titled = pool.in_title @ pool.in_title[places].T
+        return {
+            "step": min(len(places), 6),
+            "trust_sum": trusts.sum(),
+            "trust_last": trusts[-1] if places else 1.0,
+            "rest": rest.sum() / max(total, _TINY),
+            "rest_coverage": share(pool.holds @ rest, rest.sum()),
+            "rest_gain": share(pool.holds @ rest, total),
+            "rest_sentence": share(pool.best_sentence(rest), rest.sum()),
+            "rest_title": share(pool.in_title @ rest, rest.sum()),
+            "rest_words": words,
+            "rest_cosine": cosine,
+            "rest_hybrid": relative(hybrid),
+            "rest_rank": ranks(hybrid),
+            "unseen_coverage": share(pool.holds @ unseen, unseen.sum()),
+            "unseen_rarest": (pool.holds * unseen).max(axis=1, initial=0),
+            "new_name": (pool.names * names_left).max(axis=1, initial=0),
+            "names_left": names_left.max(initial=0),
+            "about_taken": (overlaps * trusts).max(axis=1, initial=0),
+            "title_taken": (share(titled, facts["title_terms"][:, None]) * trusts).max(
+                1, initial=0
+            ),
+            "clause_gain": gain,
+            "clause_gain_rank": ranks(gain),
+            "same_document": together @ trusts,
+            "adjacent": (together & (distance == 1)) @ trusts,
+            "likeness": likeness.max(axis=1, initial=0),
+            "trusted_likeness": share(likeness @ trusts, trusts.sum()),
+        }
+
+    def _linked(self, chosen: Chosen, rest: Array) -> Features:
+        links, size = self._links, len(self.pool)
+        links.join()
+        candidates, leads, spellings, about = links.edges.T
+        strengths = links.edge_strengths()
+        numbers = dict(zip(NUMBERS, links.numbers[leads].T, strict=False))
+        sources = numbers.pop("source").astype(np.intp)
+        documents = self.pool.facts["document"]
+        usable = documents[sources] != documents[candidates]
+        trusts = np.zeros(size)
+        trusts[chosen.places] = chosen.trusts
+        best_rest = np.full(len(links.leads), -9.0)
+        np.maximum.at(best_rest, leads, np.where(trusts[candidates] > 0, -9, rest[candidates]))
+        exact = spellings == EXACT
+
+        def by_lead(values: Array) -> Array:
+            return np.bincount(leads, values, len(links.leads))[leads]
+
+        numbers |= {
+            "strength": strengths,
+            "of_strongest": share(strengths, strengths[trusts[candidates] == 0].max(initial=0)),
+            "spelling": spellings,
+            "taken": by_lead(trusts[candidates] * exact),
+            "taken_about": by_lead(trusts[candidates] * about * exact),
+            "rivals_about": by_lead(about * exact),
+            "behind_rivals": rest[candidates] - best_rest[leads],
+            "source_is_last": sources == (chosen.places or [-1])[-1],
+            "source_coverage": np.asarray(self._fixed["coverage"])[sources],
+        }
+        new = usable & (numbers["asked"] < 1)
+        written = numbers["form"] > 0
+        kinds = {
+            "about": new & (about == 1),
+            "shared": new & written,
+            "back": usable & written & (numbers["is_subject"] > 0),
+        }
+        table = np.stack(list(numbers.values()))
+        features: Features = {}
+        for kind, among in kinds.items():
+            holders, edges = links.strongest(among)
+            columns = np.full((len(numbers), size), -2.0)
+            columns[:, holders] = table[:, edges]
+            features |= {f"{kind}_{name}": row for name, row in zip(numbers, columns, strict=True)}
+        solid = new & written & exact
+        reached = np.zeros((size, size if chosen.places else 0), np.float32)
+        np.maximum.at(reached, (candidates[solid], sources[solid]), numbers["rarity"][solid])
+        reached = reached[:, chosen.places]
+        features["link_sum"] = np.bincount(candidates, strengths * solid, size)
+        features["link_count"] = np.bincount(candidates, solid, size)
+        features["sources_linked"] = reached @ trusts[chosen.places]
+        return features

@@ -1,0 +1,36 @@
+"""What search needs to know of a chunk, whatever the question. Worked out once."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from hopcite.core.records import Chunk
+from hopcite.core.text import terms
+from hopcite.ingest.names import SHORT
+
+
+@dataclass(slots=True)
+class Profile:
+    counts: Counter[str]
+    pairs: frozenset[tuple[str, str]]
+    sentences: list[frozenset[str]]
+    title: frozenset[str]
+    context: frozenset[str]
+    keys: frozenset[str]  # of its names and subjects
+    subjects: frozenset[str]
+    name_count: int
+
+
+@lru_cache(maxsize=2048)
+def profile_of(chunk: Chunk) -> Profile:
+    return Profile(
+        counts=Counter(chunk.terms),
+        pairs=frozenset(pairwise(chunk.terms)),
+        sentences=[frozenset(terms(chunk.quote(sentence))) for sentence in chunk.sentences],
+        title=frozenset(terms(chunk.document.title)),
+        context=frozenset(terms(chunk.context)),
+        keys=frozenset([*chunk.names, *chunk.subjects]),
+        subjects=frozenset(chunk.subjects),
+        name_count=sum(not key.startswith(SHORT) for key in chunk.names),
+    )

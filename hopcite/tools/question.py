@@ -1,0 +1,110 @@
+"""A question as search sees it: weighted terms, names and clauses."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hopcite.core.records import Frequencies
+from hopcite.core.text import terms, words
+from hopcite.ingest.names import Name, find_names, possible_titles
+from hopcite.store.protocol import Store
+
+Array = NDArray[Any]
+
+MAX_TERMS = 96
+MAX_NAMES = 24
+MAX_TITLES = 200
+MAX_CLAUSES = 5
+MIN_CLAUSE_TERMS = 6
+_CLAUSE_BREAK = re.compile(
+    r"[;?!]\s+|(?<=\w\w\w)\.\s+|,['\"’”]?\s+(?!\d)"
+    r"|\s(?=(?:while|whereas|and|but|or|versus|compared)\s)"
+)
+
+
+def rarity(count: int, chunks: int) -> float:
+    """Inverse document frequency: 1 for what one chunk holds, near 0 for what all do."""
+    count = min(max(count, 1), max(chunks, 1))
+    return math.log((chunks + 1) / (count - 0.5 + 1e-9)) / math.log(2 * (chunks + 1))
+
+
+def name_rarity(name: Name, seen: Frequencies) -> float:
+    """A lone capitalised word may be an ordinary one, so it is no rarer than the word."""
+    counts = [seen.names.get(name.key, 0), *(seen.terms.get(t, 0) for t in lone_terms(name))]
+    return rarity(max(counts), seen.chunks)
+
+
+def lone_terms(name: Name) -> list[str]:
+    return [] if "_" in name.key else terms(name.key)[:1]
+
+
+def split_clauses(text: str) -> list[str]:
+    """The parts of a long question; none for a question that has only one."""
+    least = max(MIN_CLAUSE_TERMS, len(terms(text)) // MAX_CLAUSES)
+    clauses = [""]
+    for piece in _CLAUSE_BREAK.split(text):
+        if len(terms(clauses[-1])) >= least:
+            clauses.append("")
+        clauses[-1] = f"{clauses[-1]} {piece}".strip()
+    if len(clauses) > 1 and len(terms(clauses[-1])) < least:
+        clauses[-2:] = [" ".join(clauses[-2:])]
+    return clauses if len(clauses) > 1 else []
+
+
+@dataclass
+class Question:
+    text: str
+    terms: list[str]
+    weights: Array  # each term's rarity
+    known: Array  # whether the index holds each term at all
+    in_names: Array  # whether each term is part of a name
+    pairs: dict[tuple[str, str], float]  # adjacent terms, and their weight
+    names: list[Name]
+    name_weights: Array
+    name_counts: Array
+    titles: list[Name]  # every run of words that a passage might be about
+    parts: list[str]  # the whole question, then its clauses
+    part_weights: Array  # parts by terms
+    chunks: int  # in the index
+
+    def terms_where(self, mask: Array) -> tuple[str, ...]:
+        return tuple(term for term, keep in zip(self.terms, mask, strict=True) if keep)
+
+    def without(self, dropped: set[str]) -> str:
+        """The question less the words whose terms are all among `dropped`."""
+        kept = (w for w in words(self.text) if not (own := terms(w)) or not dropped.issuperset(own))
+        return " ".join(kept)
+
+
+def analyse(text: str, store: Store, clauses: bool = True) -> Question:
+    sequence = terms(text)
+    names = list({name.key: name for name in find_names(text)}.values())[:MAX_NAMES]
+    asked = [*sequence, *(term for name in names for term in lone_terms(name))]
+    seen = store.frequencies(list(dict.fromkeys(asked)), [name.key for name in names])
+    weight = {term: rarity(seen.terms[term], seen.chunks) for term in sequence}
+    kept = [term for term, _ in Counter(weight).most_common(MAX_TERMS)]
+    weights = np.array([weight[term] for term in kept], np.float32)
+    parts = [text, *(split_clauses(text) if clauses else [])]
+    in_parts = [[term in own for term in kept] for own in (set(terms(part)) for part in parts)]
+    named = {term for name in names for term in terms(name.text)}
+    return Question(
+        text=text,
+        terms=kept,
+        weights=weights,
+        known=np.array([seen.terms[term] > 0 for term in kept], bool),
+        in_names=np.array([term in named for term in kept], bool),
+        pairs={(a, b): weight[a] + weight[b] for a, b in pairwise(sequence)},
+        names=names,
+        name_weights=np.array([name_rarity(name, seen) for name in names], np.float32),
+        name_counts=np.array([seen.names[name.key] for name in names]),
+        titles=[*names, *possible_titles(text)][:MAX_TITLES],
+        parts=parts,
+        part_weights=np.array(in_parts, np.float32) * weights,
+        chunks=seen.chunks,
+    )
