@@ -53,7 +53,7 @@ _get_font_size = _unchecked(raw.FPDFText_GetFontSize)
 _get_font_weight = _unchecked(raw.FPDFText_GetFontWeight)
 
 
-def extract(page: pdfium.PdfPage, number: int) -> Page:
+def extract(page: pdfium.PdfPage, number: int, may_turn: bool = True) -> Page:
     text_page = page.get_textpage()
     by_turn = _Text(text_page).lines()
     text_page.close()
@@ -61,6 +61,9 @@ def extract(page: pdfium.PdfPage, number: int) -> Page:
     left, bottom, right, top = page.get_bbox()
     if not turns:
         return Page(number, top - bottom, [], [])
+    if (90 * turns[0] - page.get_rotation()) % 360 == 180 and may_turn:
+        page.set_rotation(90 * turns[0])  # pdfium orders the words of a line as they are shown
+        return extract(page, number, may_turn=False)
     _, _, upper, lower = _upright(left, bottom, right, top, turns[0])
     for line in by_turn[turns[0]]:
         line.top -= upper

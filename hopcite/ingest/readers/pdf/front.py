@@ -11,14 +11,15 @@ MAX_TITLE_CHARS = 200
 
 _NO_TITLE = re.compile(
     r"(?i)^microsoft \w+ -|\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|://|^\S*[\d_]\S*$|^\W*$"
-    r"|^(?:untitled|unknown|none|title|document|slide|sheet|book|(?:powerpoint )?presentation)\W*\d*$"
-    r"|^untitled |^(?:united states ?)?(?:securities and exchange commission.*)?$"
+    r"|^(?:unknown|none|title|document|slide|sheet|book|(?:powerpoint )?presentation)\W*\d*$"
+    r"|^untitled|^(?:united states ?)?(?:securities and exchange commission.*)?$"
 )
 _FORM = re.compile(r"(?i)form \d+-[A-Z](?:/A)?")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _DATE = re.compile(
-    rf"(?i)\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)? ?,? ?\d{{4}}|\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}"
+    rf"(?i)\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)? ?,? ?\d{{4}}"
+    rf"|\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}"
     r"|\d{4}-\d\d-\d\d)\b"
 )
 _LABEL = re.compile(

@@ -36,7 +36,8 @@ def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
             return False
         if at_top and STATEMENT.match(line.text):
             return False
-        in_margin = line.top < MARGIN * page.height or line.bottom > (1 - MARGIN) * page.height
+        inset = line.top / page.height if at_top else 1 - line.bottom / page.height
+        in_margin = inset < MARGIN
         if in_margin and line.size < 1.3 * body_size and _PAGE_NUMBER.fullmatch(line.text):
             return len(line.text) != 4 or not line.text.isdigit() or len(pages) > 999
         for key in _keys(line, page, at_top, body_size):
@@ -49,7 +50,7 @@ def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
             is_title = at_top and numbers[first] == page.number
             if is_title and (line.bold or line.size > 1.1 * body_size):
                 return False
-            if in_margin or len(numbers) > max(4, len(pages) / 2):
+            if in_margin or (inset < 2 * MARGIN and len(numbers) > max(4, len(pages) / 2)):
                 return True
         return False
 

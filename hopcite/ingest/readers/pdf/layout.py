@@ -1,23 +1,17 @@
 """Turns the lines of a document's pages into blocks."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hopcite.core.blocks import Block
+from hopcite.ingest.readers.pdf.captions import caption_below, take_caption_above
 from hopcite.ingest.readers.pdf.headings import CAPTION, STATEMENT, Outline, is_heading, outline_key
-from hopcite.ingest.readers.pdf.lines import Cell, Line, Page
+from hopcite.ingest.readers.pdf.lines import Line, Page
 from hopcite.ingest.readers.pdf.order import in_reading_order
-from hopcite.ingest.readers.pdf.paragraphs import LIST_ITEM, Paragraph, join_paragraphs
+from hopcite.ingest.readers.pdf.paragraphs import Paragraph, join_paragraphs
 from hopcite.ingest.readers.pdf.rows import gather_rows
 from hopcite.ingest.readers.pdf.tables import UNITS, Table, find_tables
-
-MAX_CAPTION_CHARS = 300
-MAX_CAPTION_BLOCKS = 4
-
-_LAST_SENTENCE = re.compile(r"(?s).*[a-z\d)]{2}\. (?=[A-Z])")
-_INTRODUCES = re.compile(r"(?i):$|following table|table below|as follows")
 
 
 def body_style(pages: Sequence[Page]) -> Line:
@@ -30,39 +24,47 @@ def body_style(pages: Sequence[Page]) -> Line:
     return Line([], 0, 0, 0, 0, size, bold)
 
 
+@dataclass(slots=True)
+class _OpenTable:
+    """The last table, while what follows may still be more of it."""
+
+    table: Table
+    head: list[Block]
+
+
 class Layout:
     def __init__(self, body: Line, outline: Outline) -> None:
         self.blocks: list[Block] = []
         self._body = body
         self._outline = outline
-        self._open_table: Table | None = None  # the table that the last page ended with
-        self._open_head: list[Block] = []
-        self._open_columns: list[Cell] = []
+        self._open: _OpenTable | None = None
 
     def add(self, page: Page) -> None:
         items = _items(page.lines)
-        continued = self._continued(items)
-        if not (continued or self._repeats_header(items)):
+        opening = _opening_table(items)
+        if not (opening and self._open and opening.goes_on_from(self._open.table)):
             self.blocks += self._outline.turn_page(page.number)
+        # Type size tells nothing in a scan, and sideways text is a stamp or a label.
+        may_be_headings = 0 if page.is_scanned else len(items)
+        items += (item for lines in page.sideways for item in _items(lines))
         body = self._body_on(page)
-        self._open_table = None
-        upright = 0 if page.is_scanned else len(items)
-        for lines in page.sideways:
-            items += _items(lines)
         for index, item in enumerate(items):
+            following = items[index + 1 : index + 3]
             if isinstance(item, Table):
-                self._add_table(item, page.number, item is continued)
+                self._add_table(item, page.number, item is opening, caption_below(following))
                 continue
             text = item.text
             in_outline = (page.number, outline_key(text[:300])) in self._outline.bookmarks
-            following = items[index + 1] if index + 1 < len(items) else None
-            if index < upright and is_heading(item, following, body, in_outline):
+            next_item = following[0] if following else None
+            if index < may_be_headings and is_heading(item, next_item, body, in_outline):
                 follows = bool(self.blocks and self.blocks[-1].level and self.blocks[-1].text)
                 self.blocks.append(self._outline.heading(item, page.number, follows))
             else:
                 self.blocks.append(Block("paragraph", text, page=page.number))
-            if len(text) > 100 or self.blocks[-1].kind == "heading":
-                self._open_table = None
+            if len(text) > 100 or text.endswith(":") or _names_table(text):
+                self._open = None
+        if not any(isinstance(item, Table) for item in items):
+            self._open = None
 
     def _body_on(self, page: Page) -> Line:
         """An appendix or a cover letter may be set larger than the rest."""
@@ -71,57 +73,30 @@ class Layout:
             return self._body
         return replace(self._body, size=max(self._body.size, long[len(long) // 2]))
 
-    def _continued(self, items: Sequence[Paragraph | Table]) -> Table | None:
-        """The table that opens this page, if it goes on from the last page with no header."""
-        table, earlier = _opening_table(items), self._open_table
-        return table if table and earlier and table.continues(earlier) else None
-
-    def _repeats_header(self, items: Sequence[Paragraph | Table]) -> bool:
-        table = _opening_table(items)
-        if not (table and table.header and self._open_table):
-            return False
-        return [row.text for row in table.header] == [row.text for row in self._open_table.header]
-
-    def _add_table(self, table: Table, page: int, is_continued: bool) -> None:
-        if is_continued and self._open_head:
-            head = [replace(block, page=page) for block in self._open_head]
-            table.columns = self._open_columns
+    def _add_table(self, table: Table, page: int, opens_page: bool, below: str) -> None:
+        earlier = self._open
+        if (
+            earlier
+            and not table.header
+            and table.goes_on_from(earlier.table, surely=not opens_page)
+        ):
+            head = [replace(block, page=page) for block in earlier.head]
+            table.columns = earlier.table.columns
         else:
-            head = self._take_caption(page)
-            head += [Block("table_head", table.text_of(row), page=page) for row in table.header]
+            captions = take_caption_above(self.blocks, page)
+            if below and not any(map(CAPTION.match, captions)):
+                captions.insert(0, below)
+            texts = [*captions, *map(table.text_of, table.header)]
+            head = [Block("table_head", text, page=page) for text in texts]
+            self._open = _OpenTable(table, head)
         rows = [Block("table_row", table.text_of(row), page=page) for row in table.rows]
-        if not head and self.blocks and self.blocks[-1].kind == "table_row" and self._open_head:
+        if not head and earlier and earlier.head and self.blocks[-1].kind == "table_row":
             rows[0].kind = "paragraph"  # or the head of the table before would govern these rows
         self.blocks += head + rows
-        self._open_table, self._open_head, self._open_columns = table, head, table.columns
 
-    def _take_caption(self, page: int) -> list[Block]:
-        """Takes the caption and units that stand above a table out of the running text."""
-        caption: list[Block] = []
-        while self.blocks and len(caption) < MAX_CAPTION_BLOCKS:
-            block = self.blocks[-1]
-            if block.kind != "paragraph" or block.page != page:
-                break
-            text = block.text
-            is_label = 4 < len(text) < 120 and not (text.endswith(".") or LIST_ITEM.match(text))
-            is_titled = len(text) < MAX_CAPTION_CHARS and CAPTION.match(text) and text[0] in "Tt"
-            if is_titled or (is_label and not _INTRODUCES.search(text)):
-                caption.insert(0, Block("table_head", self.blocks.pop().text, page=page))
-                if is_titled:
-                    break
-                continue
-            earlier = _LAST_SENTENCE.match(text)
-            sentence = text[earlier.end() :] if earlier else text
-            if len(sentence) < MAX_CAPTION_CHARS and (
-                _INTRODUCES.search(sentence) or (UNITS.search(sentence) and not earlier)
-            ):
-                caption.insert(0, Block("table_head", sentence, page=page))
-                if earlier:
-                    block.text = earlier[0].rstrip()
-                else:
-                    self.blocks.pop()
-            break
-        return caption
+
+def _names_table(text: str) -> bool:
+    return bool(CAPTION.match(text) or STATEMENT.search(text)) and "continued" not in text.lower()
 
 
 def _opening_table(items: Sequence[Paragraph | Table]) -> Table | None:
@@ -130,8 +105,9 @@ def _opening_table(items: Sequence[Paragraph | Table]) -> Table | None:
         if isinstance(item, Table):
             return item
         text = item.text
-        is_title = item.lines[0].bold or len(item.lines) > 1 or CAPTION.match(text)
-        if (is_title or STATEMENT.search(text)) and not (UNITS.match(text) or "ontinued" in text):
+        is_set_off = item.lines[0].bold or len(item.lines) > 1
+        is_reminder = UNITS.match(text) or "continued" in text.lower()
+        if _names_table(text) or (is_set_off and not is_reminder):
             break
     return None
 

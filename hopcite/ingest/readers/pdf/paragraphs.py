@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, MARKER, Line, join, overlap
 from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
 from hopcite.ingest.readers.pdf.tables import UNITS, Table
+
+DISPLAY_SIZE = 14  # type this large is a title, whatever its weight
 
 LIST_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
 _SENTENCE_ENDS = (".", ":", "!", "?", ".”", '."', ".)", "。")
@@ -24,7 +27,7 @@ def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
     lines = [item for item in items if isinstance(item, Line)]
     steps = sorted(
         step
-        for above, below in zip(lines, lines[1:], strict=False)
+        for above, below in pairwise(lines)
         if below.text[0].islower()
         and 0.8 < (step := (below.bottom - above.bottom) / below.size) < 3
     )
@@ -53,7 +56,7 @@ def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bo
         return True
     if abs(line.size - last.size) > 0.12 * last.size and min(len(before), len(text)) > 3:
         return False
-    if len(lines) == 1 and len(before) < 100 and _is_units(text):
+    if (last.bold or (len(lines) == 1 and len(before) < 100)) and _is_units(text):
         return False
     is_finished = before.endswith(_SENTENCE_ENDS)
     mid_sentence = text[0].islower() and not is_finished and not LIST_ITEM.match(text)
@@ -69,7 +72,7 @@ def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bo
     if LIST_ITEM.match(text) and (is_finished or not is_full or not text[0].isalnum()):
         return text[0] == "(" and is_full and not is_finished and not before.endswith(";")
     if last.bold != line.bold:
-        return last.bold and width > 0.9 * widest
+        return (last.bold and width > 0.9 * widest) or line.size == last.size >= DISPLAY_SIZE
     if last.bold and not is_finished:
         return True
     if last.italic != line.italic and len(lines) == 1 and width < 0.8 * (line.right - line.left):

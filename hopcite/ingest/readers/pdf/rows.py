@@ -11,6 +11,7 @@ from hopcite.ingest.readers.pdf.lines import (
     join,
     overlap,
 )
+from hopcite.ingest.readers.pdf.order import is_prose
 
 MAX_CELL_LINES = 10
 PROSE_CHARS = 45
@@ -48,10 +49,12 @@ def _lines_beside(rows: list[Line], last: Line, line: Line) -> int:
             return 0
     if line.bottom < rows[-count].top - 4 * line.size:
         return 0
-    is_text_column = count > 2 and not line.is_split and len(line.text) > PROSE_CHARS
-    if is_text_column and len(rows[-count].text) > PROSE_CHARS:
-        return 0
-    return 0 if sum(row.is_split for row in rows[-count:]) > 2 else count
+    beside = rows[-count:]
+    if not line.is_split and not any(row.is_split for row in beside):
+        is_wide = count > 2 and min(len(line.text), len(beside[0].text)) > PROSE_CHARS
+        if is_wide or (len(line.text) > 22 and is_prose([row.cells[0] for row in beside])):
+            return 0  # the next column of running text
+    return 0 if sum(row.is_split for row in beside) > 2 else count
 
 
 def _is_beside(above: Line, below: Line, line: Line) -> bool:

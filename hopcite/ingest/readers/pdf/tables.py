@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import Cell, Line, is_value, join
 
@@ -39,12 +40,16 @@ class Table:
             fields[at] = join([fields[at], cell.text]) if fields[at] else cell.text
         return "\t".join(fields).rstrip("\t")
 
-    def continues(self, earlier: "Table") -> bool:
+    def goes_on_from(self, earlier: "Table", surely: bool = False) -> bool:
+        """Whether it repeats the header or, having none, keeps to the columns of `earlier`."""
+        if self.header:
+            return [row.text for row in self.header] == [row.text for row in earlier.header]
+        if surely and not len(self.columns) == len(earlier.columns) >= 4:
+            return False
         widest = max(self.rows, key=lambda row: len(row.cells))
         places = [_columns_under(cell, earlier.columns) for cell in widest.cells]
         return (
-            not self.header
-            and len(self.columns) > 0.7 * len(earlier.columns)
+            len(self.columns) > 0.7 * len(earlier.columns)
             and all(places)
             and len({place[0] for place in places}) == len(places)
         )
@@ -89,7 +94,7 @@ def _interrupts(lines: list[Line]) -> bool:
     """Whether what stands between two rows, the first and last of `lines`, parts their tables."""
     if len(lines) - 2 > MAX_LABEL_LINES:
         return True
-    for above, below in zip(lines, lines[1:], strict=False):
+    for above, below in pairwise(lines):
         if not -6 < (below.top - above.bottom) / below.size < 3.5:
             return True
     values_left = min(lines[0].cells[-1].left, lines[-1].cells[-1].left)
@@ -132,7 +137,7 @@ def _header_length(rows: list[Line]) -> int:
         if header[-1].left > rows[first].cells[0].right:
             break
         header.pop()
-    if any(len(cell.text) > MAX_HEADER_CELL_CHARS for row in header for cell in row.cells[1:]):
+    if any(map(_is_content, header)):
         return 0
     if header:
         body = rows[first:]
@@ -153,6 +158,15 @@ def _header_length(rows: list[Line]) -> int:
     while bold and not rows[bold - 1].is_split:
         bold -= 1
     return bold if bold <= MAX_HEADER_ROWS else 0
+
+
+def _is_content(row: Line) -> bool:
+    """Whether a row, though it has no values, cannot be a header."""
+    stub = row.cells[0]
+    return row.is_split and (
+        (is_value(stub) and stub.text[-1].isdigit() and "/" not in stub.text)
+        or any(len(cell.text) > MAX_HEADER_CELL_CHARS for cell in row.cells[1:])
+    )
 
 
 def _is_over_values(line: Line, below: Line, table: Table) -> bool:
