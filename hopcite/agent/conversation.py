@@ -12,7 +12,7 @@ TURNS_KEPT = 6
 
 
 def followed_up(store: Store, earlier: Record, question: str, scope: Scope) -> Record:
-    scope = _common(store, earlier.scope, scope)
+    scope = common_scope(store, earlier.scope, scope)
     history = [*earlier.history, earlier.turn][-TURNS_KEPT:]
     if not _same_documents(store, earlier.scope, scope):
         if not store.counts(scope).documents:
@@ -26,12 +26,12 @@ def followed_up(store: Store, earlier: Record, question: str, scope: Scope) -> R
 def resumed(store: Store, record: Record, question: str, scope: Scope) -> Record:
     if question and question != record.turn.question:
         raise UsageError(f"Run {record.id} is of another question. Repeat it, or drop --resume.")
-    if not _same_documents(store, record.scope, _common(store, record.scope, scope)):
+    if not _same_documents(store, record.scope, common_scope(store, record.scope, scope)):
         raise UsageError(f"Run {record.id} covered other documents. Ask without --resume.")
     return record
 
 
-def _common(store: Store, first: Scope, second: Scope) -> Scope:
+def common_scope(store: Store, first: Scope, second: Scope) -> Scope:
     """The documents that are in both."""
     both = Scope(
         within=second.within if first.within is None else first.within,
@@ -40,9 +40,9 @@ def _common(store: Store, first: Scope, second: Scope) -> Scope:
         before=min(filter(None, [first.before, second.before]), default=None),
         metadata=tuple(dict.fromkeys(first.metadata + second.metadata)),
     )
-    if second.within is None or second.within == both.within:
+    if second.within in (None, both.within):
         return both
-    places = set(second.within)
+    places = set(second.within or ())
     keys = [doc.key for doc in store.documents(both) if not places.isdisjoint(doc.places)]
     return replace(both, within=tuple(sorted(keys)))
 

@@ -12,6 +12,7 @@ class SubQuestion(Model):
     words: str = ""  # what to search for, if not `text`
     tools: list[Tool] = list(LOCAL_TOOLS)
     only: list[str] = []  # globs; they narrow the caller's scope and never widen it
+    documents: list[str] = []  # keys of documents in the caller's scope, to search beside `only`
     chained: bool = False  # follow links from passage to passage
     after: list[str] = []  # ids of passages that this search continues from
     entity: str | None = None  # the name, found earlier, that this search follows

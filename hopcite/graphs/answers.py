@@ -1,79 +1,117 @@
 """Builds the Answer from verified claims. Code cuts every quote and numbers every citation."""
 
+import re
+from pathlib import PurePath
+
 from hopcite.core.reasoner import Draft, DraftClaim, Research, SentenceRef
 from hopcite.core.records import Hit
-from hopcite.core.types import Answer, Citation, Claim, Hop, Passage
+from hopcite.core.types import Answer, Citation, Claim, Coverage, Hop, Passage
+from hopcite.graphs import tallies
 from hopcite.graphs.hops import hops_of
 from hopcite.graphs.run import Run
 from hopcite.graphs.state import Result, State
-from hopcite.graphs.tallies import needs_whole_scope
 
 NAMES_SHOWN = 3
 
 
 def conclude(run: Run, state: State) -> Result:
     research = run.research(state)
-    stopped = state.get("stopped", "")
-    draft = _evidence_so_far(run, research) if stopped else Draft(**state["draft"])
-    if draft.status == "not_found":
-        draft.claims = []
-    hits = {hit.chunk.id: hit for hit in research.hits}
-    citations: dict[str, Citation] = {}
-    claims = []
-    for claim in draft.claims:
-        cited = {citation.id: citation for citation in (_cut(hits, ref) for ref in claim.support)}
-        citations.update(cited)
-        claims.append(Claim(text=claim.text, citation_ids=list(cited)))
-    passage_ids = list(dict.fromkeys(citation.passage_id for citation in citations.values()))
     read = sum(bool(hit.chunk.document.path) for hit in research.hits)
-    answer = Answer(
-        id=run.record.id,
-        question=research.question,
-        status=draft.status,
-        text=_text(claims, list(citations)),
-        claims=claims,
-        citations=list(citations.values()),
-        hops=_hops(run, state, passage_ids),
-        missing=draft.missing or (state["missing"] if draft.status != "answered" else []),
-        coverage=run.coverage.model_copy(update={"passages_read": read}),
-        model=run.model,
-        passages=[Passage.of(hits[id_]) for id_ in passage_ids],
-    )
+    coverage = run.coverage.model_copy(update={"passages_read": read})
+    draft = _final_draft(run, state, research)
+    sampled = read < coverage.passages and _is_sample(run, research, draft)
+    if sampled and not tallies.wants_list(research.question):
+        draft.claims = _quoted(run, [ref for claim in draft.claims for ref in claim.support])
+    claims, citations = _cited(run, draft)
+    passage_ids = list(dict.fromkeys(citation.passage_id for citation in citations))
     run.record.turn.answer = " ".join(claim.text for claim in claims)
     run.record.turn.passage_ids = passage_ids
     run.save()
-    gaps = _gaps(run, state, research, draft, answer)
-    if gaps and answer.status != "conflicting":
-        answer.status = "partial"
+
+    searching = [warning for done in state["searches"] for warning in done["warnings"]]
+    gaps = _limits_met(run, state)  # each makes the answer partial, whatever the reasoner said
+    if sampled:
+        gaps.append(_sample_note(coverage))
     if not claims:
-        answer.text = _nothing_found(research, draft)
-    unread = _unread(answer)
-    answer.text = "\n\n".join([answer.text, *gaps, *([] if claims else unread)])
-    warnings = [*run.warnings, *(w for done in state["searches"] for w in done["warnings"])]
-    warnings += [*research.notes.warnings, *draft.warnings, *gaps, *_unembedded(answer), *unread]
-    answer.warnings = list(dict.fromkeys(warnings))
-    answer.usage = run.budget.usage
+        gaps += [*_unembedded(coverage), *searching[:1]]
+    body = _text(claims, citations) if claims else _nothing_found(research, draft)
+    warnings = [*run.warnings, *searching, *research.notes.warnings, *draft.warnings, *gaps]
+    status = "partial" if gaps and draft.status != "conflicting" else draft.status
+    hits = {hit.chunk.id: hit for hit in research.hits}
+    answer = Answer(
+        id=run.record.id,
+        question=research.question,
+        status=status,
+        text="\n\n".join([body, *gaps, *([] if claims else _unread(coverage))]),
+        claims=claims,
+        citations=citations,
+        hops=_hops(run, state, passage_ids),
+        missing=draft.missing or (state["missing"] if status != "answered" else []),
+        warnings=list(dict.fromkeys([*warnings, *_unembedded(coverage), *_unread(coverage)])),
+        coverage=coverage,
+        usage=run.budget.usage,
+        model=run.model,
+        stopped=state.get("stopped", ""),
+        passages=[Passage.of(hits[id_]) for id_ in passage_ids],
+    )
     return {"answer": answer}
 
 
-def _evidence_so_far(run: Run, research: Research) -> Draft:
-    """Quotes alone: whatever a model wrote has not been verified."""
-    if not research.notes.kept:
-        return run.fallback.verify(research, run.fallback.write(research))
-    hits = {hit.chunk.id: hit for hit in research.hits}
-    claims = [DraftClaim(text=_cut(hits, ref).quote, support=[ref]) for ref in research.notes.kept]
-    return Draft(status="partial", claims=claims)
+def _final_draft(run: Run, state: State, research: Research) -> Draft:
+    """If nothing that a model wrote has been verified, the evidence is quoted instead."""
+    if not state.get("stopped"):
+        draft = Draft(**state["draft"])
+    elif research.notes.kept:
+        draft = Draft(status="partial")
+    else:
+        draft = run.fallback.verify(research, run.fallback.write(research))
+    if draft.status == "not_found":
+        draft.claims = []
+    elif not draft.claims:
+        draft.claims = _quoted(run, research.notes.kept)
+    return draft
 
 
-def _cut(hits: dict[str, Hit], ref: SentenceRef) -> Citation:
-    chunk = hits[ref.passage_id].chunk
+def _is_sample(run: Run, research: Research, draft: Draft) -> bool:
+    """Whether the draft gives a few items where the question wants them all, or their number."""
+    quotes = [_cut(run, ref).quote for claim in draft.claims for ref in claim.support]
+    question = research.question
+    no_total = run.model == "none" and not tallies.holds_number(quotes)
+    return bool(quotes) and (
+        draft.tally
+        or tallies.wants_list(question)
+        or (no_total and tallies.wants_count(question))
+        or tallies.counts_instances(research, quotes)
+    )
+
+
+def _cut(run: Run, ref: SentenceRef) -> Citation:
+    [chunk] = run.chunks([ref.passage_id])
     return Citation.of(chunk, chunk.sentences[ref.sentence])
 
 
-def _text(claims: list[Claim], citation_ids: list[str]) -> str:
+def _quoted(run: Run, refs: list[SentenceRef]) -> list[DraftClaim]:
+    unique = {(ref.passage_id, ref.sentence): ref for ref in refs}
+    return [DraftClaim(text=_cut(run, ref).quote, support=[ref]) for ref in unique.values()]
+
+
+def _cited(run: Run, draft: Draft) -> tuple[list[Claim], list[Citation]]:
+    claims, citations = [], dict[str, Citation]()
+    for claim in draft.claims:
+        cited = {citation.id: citation for citation in (_cut(run, ref) for ref in claim.support)}
+        citations.update(cited)
+        claims.append(Claim(text=claim.text, citation_ids=list(cited)))
+    return claims, list(citations.values())
+
+
+def _text(claims: list[Claim], citations: list[Citation]) -> str:
+    numbers = {citation.id: number for number, citation in enumerate(citations, 1)}
+
     def marked(claim: Claim) -> str:
-        numbers = sorted(citation_ids.index(id_) + 1 for id_ in claim.citation_ids)
-        return f"{' '.join(claim.text.split())} {''.join(f'[{n}]' for n in numbers)}"
+        # A source's own footnote marks would pass for ours.
+        words = re.sub(r"\[(\d+)\]", r"(\1)", " ".join(claim.text.split()))
+        marks = "".join(f"[{n}]" for n in sorted(numbers[id_] for id_ in claim.citation_ids))
+        return f"{words} {marks}"
 
     return " ".join(map(marked, claims))
 
@@ -88,28 +126,13 @@ def _hops(run: Run, state: State, cited: list[str]) -> list[Hop]:
     return hops
 
 
-def _gaps(run: Run, state: State, research: Research, draft: Draft, answer: Answer) -> list[str]:
-    """Reasons why the answer is only partial, whatever the reasoner made of its evidence."""
-    gaps = []
-    resume = f"To go on, ask again with --resume {answer.id}"
+def _limits_met(run: Run, state: State) -> list[str]:
+    resume = f"To go on, ask again with --resume {run.record.id}"
     if state.get("stopped"):
-        gaps.append(f"{state['stopped']} No conclusion was drawn. {resume}")
-    elif state.get("pending"):
-        gaps.append(f"The hop limit of {run.max_hops} was reached. {resume}")
-    if not answer.claims:
-        gaps += _unembedded(answer)
-        if any(done["warnings"] and not done["found"] for done in state["searches"]):
-            gaps.append("A web search failed, so the answer may yet be there.")
-    coverage = answer.coverage
-    quotes = [citation.quote for citation in answer.citations]
-    unseen = coverage.passages_read < coverage.passages
-    if quotes and unseen and (draft.tally or needs_whole_scope(research, quotes)):
-        gaps.append(
-            f"This is not a count or a complete list: only {coverage.passages_read:,} of the "
-            f"{coverage.passages:,} passages in scope were read. To put the question to every "
-            "document, run: hopcite review"
-        )
-    return gaps
+        return [f"{state['stopped']} No conclusion was drawn. {resume}"]
+    if state.get("pending"):
+        return [f"The hop limit of {run.max_hops} was reached. {resume}"]
+    return []
 
 
 def _nothing_found(research: Research, draft: Draft) -> str:
@@ -118,20 +141,27 @@ def _nothing_found(research: Research, draft: Draft) -> str:
     return f"No answer {outcome}. Searched for: " + "; ".join(f'"{words}"' for words in tried)
 
 
-def _unembedded(answer: Answer) -> list[str]:
-    waiting, passages = answer.coverage.unembedded, answer.coverage.passages
-    note = (
-        f"{waiting:,} of the {passages:,} passages in scope have no vector yet and were searched "
-        "by keyword and name alone. To finish them, run: hopcite ingest"
+def _sample_note(coverage: Coverage) -> str:
+    return (
+        f"This is not a count or a complete list: only {coverage.passages_read:,} of the "
+        f"{coverage.passages:,} passages in scope were read. To put the question to every "
+        "document, run: hopcite review"
     )
-    return [note] if waiting else []
 
 
-def _unread(answer: Answer) -> list[str]:
-    sources = list(dict.fromkeys(skipped.source for skipped in answer.coverage.unread))
-    names = ", ".join(sources[:NAMES_SHOWN])
-    if len(sources) > NAMES_SHOWN:
-        names += f" and {len(sources) - NAMES_SHOWN:,} more"
-    return [f"Unread in whole or in part: {names}. For the reasons, run: hopcite status"] * bool(
-        sources
-    )
+def _unembedded(coverage: Coverage) -> list[str]:
+    if not coverage.unembedded:
+        return []
+    return [
+        f"{coverage.unembedded:,} of the {coverage.passages:,} passages in scope have no vector "
+        "yet, and were searched by keyword and name alone. To finish them, run: hopcite ingest"
+    ]
+
+
+def _unread(coverage: Coverage) -> list[str]:
+    files = list(dict.fromkeys(PurePath(skipped.source).name for skipped in coverage.unread))
+    if not files:
+        return []
+    more = f" and {len(files) - NAMES_SHOWN:,} more" if len(files) > NAMES_SHOWN else ""
+    names = ", ".join(files[:NAMES_SHOWN]) + more
+    return [f"Some files went unread, in whole or in part: {names}. For why, run: hopcite status"]

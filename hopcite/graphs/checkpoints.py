@@ -25,8 +25,12 @@ KEEP_DAYS = 7
 SWEEP_SECONDS = 3_600
 
 
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
 class Record(Model):
-    id: str = Field(default_factory=lambda: secrets.token_hex(6))
+    id: str = Field(default_factory=new_id)
     scope: Scope
     turn: Turn
     history: list[Turn] = []

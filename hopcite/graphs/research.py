@@ -35,6 +35,9 @@ def build_graph(run_of: RunOf, input_schema: type[Any] = State) -> Graph:
                 update = step(run, state)
             except StoppedError as error:
                 return {"stopped": str(error)}
+            except KeyboardInterrupt:
+                run.budget.cancelled.set()  # a call that is under way stops too
+                raise
             return {**update, "run_id": run.record.id} if step is nodes.begin else update
 
         return perform

@@ -49,7 +49,7 @@ def _local(run: Run, asked: SubQuestion, known: Sequence[str], k: int) -> list[H
         return []
     hits = run.retriever.search(
         asked.words or asked.text,
-        _narrowed(run, asked.only),
+        _narrowed(run, asked),
         k + min(k, len(known)),
         tools=tools,
         found=[chunk for chunk in run.chunks(asked.after) if chunk.document.path],
@@ -59,10 +59,10 @@ def _local(run: Run, asked: SubQuestion, known: Sequence[str], k: int) -> list[H
     return hits[: new[k]] if len(new) > k else hits
 
 
-def _narrowed(run: Run, globs: Sequence[str]) -> Scope:
+def _narrowed(run: Run, asked: SubQuestion) -> Scope:
     """A planner's glob that matches nothing is passed over."""
-    scope, places = run.record.scope, set[str]()
-    for glob in globs:
+    scope, places = run.record.scope, set(asked.documents)
+    for glob in asked.only:
         try:
             places.update(narrow(run.store, scope, only=glob).within or ())
         except UsageError:

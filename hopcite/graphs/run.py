@@ -26,14 +26,14 @@ class Run:
     checkpoints: Checkpoints
     store: Store
     retriever: "Retriever"
-    web: "Web | None"
     reasoner: Reasoner
     fallback: Reasoner  # needs no model: it quotes the evidence when the run is stopped
-    model: str
     budget: Budget
     max_hops: int
     coverage: Coverage
     listener: Listener
+    model: str = "none"
+    web: "Web | None" = None
     warnings: list[str] = field(default_factory=list)
     _chunks: dict[str, Chunk] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)

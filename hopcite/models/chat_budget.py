@@ -2,7 +2,10 @@
 
 import contextvars
 import math
+import os
 import queue
+import random
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -14,17 +17,34 @@ from hopcite.core.types import Usage
 Result = TypeVar("Result")
 
 POLL_SECONDS = 0.1  # how soon a waiting caller notices that it was cancelled
+ATTEMPTS = 4
+FIRST_BACKOFF_SECONDS = 1.0
+LONGEST_BACKOFF_SECONDS = 60.0
+UNBUDGETED_TIMEOUT_SECONDS = 300.0
 
 
 class StoppedError(ModelError):
     """The job cannot go on for now; what it has found so far stands."""
 
 
+class TransientError(StoppedError):
+    """A failure that another attempt may not meet."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 class Budget:
-    def __init__(self, max_seconds: float = math.inf, max_cost: float = math.inf) -> None:
+    def __init__(
+        self,
+        max_seconds: float = math.inf,
+        max_cost: float = math.inf,
+        cancelled: threading.Event | None = None,
+    ) -> None:
         self.max_seconds = max_seconds
         self.max_cost = max_cost
-        self.cancelled = threading.Event()
+        self.cancelled = cancelled or threading.Event()
         self._started = time.monotonic()
         self._spent = Usage()
         self._lock = threading.Lock()
@@ -36,6 +56,12 @@ class Budget:
     @property
     def seconds_left(self) -> float:
         return self.max_seconds - (time.monotonic() - self._started)
+
+    @property
+    def timeout(self) -> float:
+        """How long a server may stay silent."""
+        left = self.seconds_left
+        return max(left, POLL_SECONDS) if left < 86_400 else UNBUDGETED_TIMEOUT_SECONDS
 
     @property
     def dollars_left(self) -> float:
@@ -54,11 +80,34 @@ class Budget:
         if self.seconds_left <= 0:
             raise StoppedError(f"The limit of {self.max_seconds:g} seconds was reached.")
 
-    def sleep(self, seconds: float) -> None:
-        self.cancelled.wait(min(seconds, self.seconds_left))
-        self.check()
+    def attempt(self, call: Callable[[], Result]) -> Result:
+        """The one retry layer. It never waits for longer than the job has left."""
+        from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-    def wait_for(self, call: Callable[[], Result]) -> Result:
+        def backoff(state: RetryCallState) -> float:
+            error = state.outcome.exception() if state.outcome else None
+            if isinstance(error, TransientError) and error.retry_after is not None:
+                return error.retry_after
+            return math.ldexp(FIRST_BACKOFF_SECONDS * random.uniform(0.35, 0.5), state.attempt_number)
+
+        def give_up(state: RetryCallState) -> bool:
+            longest = min(LONGEST_BACKOFF_SECONDS, self.seconds_left)
+            return state.attempt_number >= ATTEMPTS or state.upcoming_sleep > longest
+
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            wait=backoff,
+            stop=give_up,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        result: Result = retrying(self._wait_for, call)
+        return result
+
+    def _sleep(self, seconds: float) -> None:
+        self.cancelled.wait(seconds)
+
+    def _wait_for(self, call: Callable[[], Result]) -> Result:
         """The result of `call`, which is left behind if time runs out or the job is cancelled."""
         self.check()
         outcome: queue.SimpleQueue[tuple[Result] | Exception] = queue.SimpleQueue()
@@ -78,5 +127,23 @@ class Budget:
                 self.check()
                 continue
             if isinstance(result, Exception):
+                self.check()  # a time-out at the deadline is the limit's doing
                 raise result
             return result[0]
+
+
+def api_key(variable: str) -> str:
+    """Empty if it is not set."""
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch("[!-~]*", key):
+        raise ModelError(f"{variable} holds a space or other character that no key has. Reset it.")
+    return key
+
+
+def redacted(message: object) -> str:
+    """A service's own words as one short line, without any key that it echoed."""
+    text = str(message)
+    for name, value in os.environ.items():
+        if name.endswith(("_KEY", "_TOKEN")) and len(value.strip()) > 3:
+            text = text.replace(value.strip(), "[key]")
+    return " ".join(re.sub(r"\b(?:sk|tvly)-\S+", "[key]", text).split())[:300].rstrip(".")

@@ -1,0 +1,1 @@
+"""The reasoner that uses a language model."""
