@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from hopcite.agent.parts import PathLike, resolve_index
 from hopcite.agent.searching import Day, Globs, Searching, Where
 from hopcite.core.blocks import MetadataValue
-from hopcite.core.errors import UsageError
-from hopcite.core.events import Confirm, Listener, Progress, ignore
+from hopcite.core.errors import HopciteError, StoreError, UsageError
+from hopcite.core.events import Confirm, Listener, Notice, Progress, ignore
 from hopcite.core.records import EVERYTHING, Scope
 from hopcite.core.types import Coverage, DocumentInfo, Documents, IndexStatus, IngestReport
 from hopcite.store.protocol import FORMAT_VERSION
@@ -59,20 +59,18 @@ class Indexing(Searching):
     ) -> tuple[Scope, IngestReport]:
         """Sync the text of `paths`, and embed as much of it as this question should wait for."""
         from hopcite.ingest.choices import Choice
-        from hopcite.ingest.vectors import embed_chunks
 
         changes, report = self._sync(paths, Choice(), None, listener, retry_crashed=False)
         scope = Scope(within=tuple(changes.listing.roots))
-        if self.store.counts(scope).unembedded <= EMBED_BEFORE_ANSWERING:
-            self._embed(scope, listener)
-            return scope, report
-        listener(Progress(stage="embedding", done=0, total=LIKELIEST))
-        likeliest = self.retriever.likeliest(question, scope, LIKELIEST)
-        chunks = [chunk for chunk in likeliest if chunk.vector is None]
-        chunks = chunks or self.store.unembedded(scope, LIKELIEST)
-        if chunks:
-            embed_chunks(self.store, self.embedder, chunks, {})
-        listener(Progress(stage="embedding", done=LIKELIEST, total=LIKELIEST))
+        counts = self.store.counts(scope)
+        if not counts.documents:
+            why = (
+                f"{report.skipped[0].source}: {report.skipped[0].reason}" if report.skipped else ""
+            )
+            where = ", ".join(changes.listing.roots)
+            raise HopciteError(f"No document in {where} can be read. {why or 'Check the path'}.")
+        if counts.unembedded:
+            self._embed_for(question, scope, counts.unembedded, listener)
         return scope, report
 
     def add(
@@ -197,7 +195,7 @@ class Indexing(Searching):
     ) -> "tuple[Changes, IngestReport]":
         from hopcite.ingest.changes import find_changes
         from hopcite.ingest.listing import resolved
-        from hopcite.ingest.sync import agreed_removals, describe, read_changed
+        from hopcite.ingest.sync import agreed_removals, apply_changes, describe, note_times
 
         locations = list(dict.fromkeys(map(resolved, _listed(paths))))
         store, embedder, report = self.store, self.embedder, IngestReport()
@@ -207,16 +205,11 @@ class Indexing(Searching):
             with store.writing():
                 if changes.is_outdated(store):
                     return self._sync(locations, given, confirm, listener, retry_crashed)
-                changes.choices.save()
-                if changes.to_note:
-                    store.put([], changes.to_note)
                 edited = [s.path for _, s in changes.to_read if s.path in changes.known]
                 self._forget([*edited, *gone])
-                if changes.to_read:
-                    read_changed(store, changes, embedder, report, listener)
-                if gone:  # last, so that a renamed file can take over its old vectors
-                    report.removed += store.counts(Scope(within=tuple(gone))).documents
-                    store.remove(files=gone)
+                apply_changes(store, changes, gone, embedder, report, listener)
+        elif changes.touched:
+            note_times(store, changes)
         describe(store, changes, report)
         return changes, report
 
@@ -225,6 +218,23 @@ class Indexing(Searching):
 
         if self.store.counts(scope).unembedded:
             embed_scope(self.store, self.embedder, scope, listener)
+
+    def _embed_for(self, question: str, scope: Scope, waiting: int, listener: Listener) -> None:
+        from hopcite.ingest.vectors import FIRST_BATCH, embed_chunks
+
+        chunks = []
+        if waiting > EMBED_BEFORE_ANSWERING:
+            likeliest = self.retriever.likeliest(question, scope, LIKELIEST)
+            chunks = [chunk for chunk in likeliest if chunk.vector is None]
+            waiting = FIRST_BATCH  # so that even a repeated question gets a little further
+        chunks = chunks or self.store.unembedded(scope, waiting)
+        try:
+            for start in range(0, len(chunks), FIRST_BATCH):
+                listener(Progress(stage="embedding", done=start, total=len(chunks)))
+                embed_chunks(self.store, self.embedder, chunks[start : start + FIRST_BATCH], {})
+        except StoreError as error:  # busy or read-only: the text can still be searched
+            listener(Notice(text=f"No vectors were added. {error}"))
+        listener(Progress(stage="embedding", done=len(chunks), total=len(chunks)))
 
     def _forget(self, paths: Collection[str]) -> None:
         """Drops the saved runs that quote these files."""

@@ -136,6 +136,7 @@ class Answer(Model, Displayable):
     coverage: Coverage = Coverage()
     usage: Usage = Usage()
     model: str = "none"
+    stopped: str = ""  # why the run was cut short, if it was
     passages: list[Passage] = []  # those that the citations were cut from
 
 

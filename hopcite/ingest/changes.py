@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,11 +16,11 @@ from hopcite.core.records import FileState
 from hopcite.core.types import Skipped
 from hopcite.ingest.choices import Choice, Choices, Metadata
 from hopcite.ingest.listing import Entry, Listing, add_hidden, list_files, places
+from hopcite.ingest.readers.limits import MAX_FILE_BYTES
 from hopcite.ingest.readers.registry import is_readable
 from hopcite.store.protocol import Store
 
 SETTLING_NS = 2_000_000_000  # the coarsest clock in use, FAT's, ticks every two seconds
-MAX_HASHED_BYTES = 2**30
 MOSTLY_GONE_FILES = 3
 EMPTIED_SUBFOLDER_FILES = 10
 
@@ -34,12 +35,13 @@ class Changes:
     choices: Choices
     known: dict[str, FileState]
     to_read: list[tuple[Entry, FileState]] = field(default_factory=list)
-    to_note: list[FileState] = field(default_factory=list)  # news that needs no reading
+    unopened: list[FileState] = field(default_factory=list)
+    touched: list[FileState] = field(default_factory=list)  # a new time, but the same content
     gone: list[FileState] = field(default_factory=list)
 
     @property
     def has_news(self) -> bool:
-        return bool(self.to_read or self.to_note or self.choices.unsaved)
+        return bool(self.to_read or self.unopened or self.choices.unsaved)
 
     def is_outdated(self, store: Store) -> bool:
         """Whether another writer has been at these files since they were compared."""
@@ -129,13 +131,13 @@ def _compare(entry: Entry, changes: Changes, retry_crashed: bool) -> None:
         state.digest = f"{_content_digest(entry)} {conditions}"
     except OSError as error:
         state = failed(state, old, f"it cannot be opened: {error.strerror}")
-    else:
-        if not old or not _same_reading(old, state.digest, retry_crashed):
-            changes.to_read.append((entry, state))
-            return
-        state = replace(old, modified_ns=state.modified_ns)
-    if state != old:
-        changes.to_note.append(state)
+        if state != old:
+            changes.unopened.append(state)
+        return
+    if not old or not _same_reading(old, state.digest, retry_crashed):
+        changes.to_read.append((entry, state))
+    elif old.modified_ns != state.modified_ns:
+        changes.touched.append(replace(old, modified_ns=state.modified_ns))
 
 
 def _is_current(old: FileState, entry: Entry, conditions: str, retry_crashed: bool) -> bool:
@@ -144,19 +146,24 @@ def _is_current(old: FileState, entry: Entry, conditions: str, retry_crashed: bo
 
 
 def _same_reading(old: FileState, digest: str, retry_crashed: bool) -> bool:
-    if not (old.problem or old.warnings):  # OCR has nothing to add to a file that was read in full
+    if not (old.problem or old.warnings):  # a better reader is owed only the troubled files
         return old.digest.split()[:2] == digest.split()[:2]
     return digest == (old.digest if retry_crashed else old.digest.removesuffix(f" {CRASHED}"))
 
 
 def _conditions(metadata: Metadata) -> str:
-    tags = json.dumps(metadata, sort_keys=True).encode()
-    return f"{hashlib.sha256(tags).hexdigest()[:8]} {'ocr' if ocr_installed() else 'no-ocr'}"
+    tags = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode()).hexdigest()[:8]
+    return f"{tags} {_version()}{'+ocr' * ocr_installed()}"
+
+
+@cache
+def _version() -> str:
+    return version("hopcite")
 
 
 def _content_digest(entry: Entry) -> str:
     location = Path(entry.location)
-    if entry.size > MAX_HASHED_BYTES or not is_readable(location):
+    if entry.size > MAX_FILE_BYTES or not is_readable(location):
         return f"{entry.size}@{entry.modified_ns}"
     with location.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]

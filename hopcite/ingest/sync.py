@@ -1,8 +1,10 @@
 """Makes the text in the index match the files on disk. Vectors come afterwards."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from hopcite.core.errors import StoreError
 from hopcite.core.events import Confirm, Listener, Progress
 from hopcite.core.records import Scope
 from hopcite.core.types import IngestReport
@@ -16,6 +18,7 @@ from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
 
 RECORDS_PER_EVENT = 200
+LARGE_TEXT_BYTES = 1_000_000
 
 
 def agreed_removals(changes: Changes, confirm: Confirm | None, report: IngestReport) -> list[str]:
@@ -36,7 +39,32 @@ def agreed_removals(changes: Changes, confirm: Confirm | None, report: IngestRep
     return [state.path for state in changes.gone if state.path not in kept]
 
 
-def read_changed(
+def apply_changes(
+    store: Store,
+    changes: Changes,
+    gone: list[str],
+    embedder: Embedder,
+    report: IngestReport,
+    listener: Listener,
+) -> None:
+    changes.choices.save()
+    if noted := [*changes.touched, *changes.unopened]:
+        store.put([], noted)
+    if changes.to_read:
+        _read_changed(store, changes, embedder, report, listener)
+    if gone:  # last, so that a renamed file can take over its old vectors
+        report.removed += store.counts(Scope(within=tuple(gone))).documents
+        store.remove(files=gone)
+
+
+def note_times(store: Store, changes: Changes) -> None:
+    """Only saves hashing next time, so an index that is busy or read-only goes without."""
+    with contextlib.suppress(StoreError), store.writing():
+        if not changes.is_outdated(store):
+            store.put([], changes.touched)
+
+
+def _read_changed(
     store: Store, changes: Changes, embedder: Embedder, report: IngestReport, listener: Listener
 ) -> None:
     jobs = [
@@ -44,7 +72,7 @@ def read_changed(
         for entry, _ in sorted(changes.to_read, key=lambda pair: pair[0].path)
     ]
     writer = Writer(store, (state for _, state in changes.to_read), changes.known, report)
-    isolated = {job.path: job for job in jobs if needs_isolation(Path(job.location))}
+    isolated = {job.path: job for job in jobs if _needs_worker(job)}
     check_stamp(store, embedder)  # also fetches the model, once, before any worker wants it
     meter = _Meter(jobs, listener)
     with Pool(list(isolated.values()), writer.held, embedder) as pool:
@@ -60,6 +88,13 @@ def read_changed(
             writer.write(job.path, meter.watch(job, outcome))
             meter.finish(job)
     writer.flush()
+
+
+def _needs_worker(job: Job) -> bool:
+    """Large text gets a worker's limits too, unless it is read a line at a time."""
+    path = Path(job.location)
+    whole = is_readable(path) and path.suffix.lower() not in (".jsonl", ".ndjson")
+    return needs_isolation(path) or (whole and job.size > LARGE_TEXT_BYTES)
 
 
 class _Meter:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hopcite.core.errors import StoreError
-from hopcite.core.events import Listener, Progress
+from hopcite.core.events import Listener, Notice, Progress
 from hopcite.core.records import Chunk, EmbeddingStamp, Scope
 from hopcite.ingest.revision import embedding_text
 from hopcite.models.protocols import Embedder
-from hopcite.store.protocol import Store
+from hopcite.store.protocol import BusyError, Store
 
 if TYPE_CHECKING:
     from hopcite.core.records import Vectors
@@ -37,12 +37,17 @@ def check_stamp(store: Store, embedder: Embedder) -> None:
 
 
 def embed_scope(store: Store, embedder: Embedder, scope: Scope, listener: Listener) -> None:
+    """Embeds all that lacks a vector."""
     total, done, size = store.counts(scope).unembedded, 0, FIRST_BATCH
     remembered: dict[str, Vectors] = {}
     listener(Progress(stage="embedding", done=0, total=total))
     while chunks := store.unembedded(scope, size):
         started = time.monotonic()
-        embed_chunks(store, embedder, chunks, remembered)
+        try:
+            embed_chunks(store, embedder, chunks, remembered)
+        except BusyError:  # the lock is free between batches, and another writer has taken it
+            listener(Notice(text="Waiting for another process that is writing to the index."))
+            continue
         if time.monotonic() - started < BATCH_SECONDS:
             size = min(2 * size, LARGEST_BATCH)
         if len(remembered) > REMEMBERED_VECTORS:

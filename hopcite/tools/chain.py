@@ -1,7 +1,7 @@
 """Chain search: each next passage is chosen given those already found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ FIRST_LIMIT = 25
 CLAUSE_LIMIT = 12
 NAME_LIMIT = 8
 LEADS_SEARCHED = 4
+DOCUMENTS_SEARCHED = 8
+LONG_CHUNKS = 3
 COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
 
 
@@ -49,6 +51,7 @@ class Chain:
         self.pool = Pool(self.question, stamp.dimensions if stamp else 1)
         self.links = Links(self.pool, store)
         self.chosen = Chosen()
+        self._rest = tuple(self.question.terms)
         self.describer = Describer(self.pool, self.links, self._vectors)
 
     def run(self, scorer: Scorer, k: int, found: Sequence[Chunk] = ()) -> list[Hit]:
@@ -71,15 +74,15 @@ class Chain:
     def _embed(self, texts: Sequence[str]) -> Array | None:
         return self._embedder.embed_queries(texts) if "vector" in self._method.tools else None
 
-    def _gather(self, queries: list[TextQuery], vectors: Array | None, limits: list[int]) -> None:
+    def _gather(self, scope: Scope, queries: list[TextQuery], vectors: Array | None, limits: list[int]) -> None:
         tagged: list[tuple[TextQuery, Tool]] = [
             (query, "graph" if query.names or query.subjects else "keyword") for query in queries
         ]
         tagged = [(query, tool) for query, tool in tagged if tool in self._method.tools]
-        results = self._store.search_text([query for query, _ in tagged], self._scope)
+        results = self._store.search_text([query for query, _ in tagged], scope)
         found = [(m.chunk, tool) for (_, tool), ms in zip(tagged, results, strict=True) for m in ms]
         if vectors is not None:
-            results = self._store.search_vectors(vectors, self._scope, max(limits))
+            results = self._store.search_vectors(vectors, scope, max(limits))
             found += [
                 (m.chunk, "vector") for ms, n in zip(results, limits, strict=True) for m in ms[:n]
             ]
@@ -100,7 +103,20 @@ class Chain:
             if question.name_weights[at] > COMMON_RARITY:
                 names = _spellings(question.names[at].key)
                 queries.append(TextQuery(terms, names, limit=NAME_LIMIT))
-        self._gather(queries, self._vectors, limits)
+        self._gather(self._scope, queries, self._vectors, limits)
+        if keys := self._long_documents():
+            inside = [replace(query, limit=CLAUSE_LIMIT) for query in queries[: len(limits)]]
+            inside.append(TextQuery(question.terms_where(question.in_names), limit=CLAUSE_LIMIT))
+            self._gather(replace(self._scope, within=keys), inside, self._vectors, [CLAUSE_LIMIT] * len(limits))
+
+    def _long_documents(self) -> tuple[str, ...]:
+        """The likeliest of those that may hold more than the first searches showed."""
+        if not (self.pool.facts["document_chunks"] > LONG_CHUNKS).any():
+            return ()
+        pull = np.asarray(self.describer.describe(self.chosen)["document_pull"])
+        ranked = (self.pool.chunks[at].document for at in np.argsort(-pull, kind="stable"))
+        top = list({document.key: document for document in ranked}.values())[:DOCUMENTS_SEARCHED]
+        return tuple(document.key for document in top if document.chunk_count > LONG_CHUNKS)
 
     def _choose(self, place: int, trust: float, follow: bool) -> None:
         self.chosen.places.append(place)
@@ -114,10 +130,11 @@ class Chain:
         if "graph" in self._method.tools:
             queries += _lead_queries(self.links.follow(place, trust), rest)
         vectors = None
-        if self._vectors is not None and len(question.parts) == 1:
+        if self._vectors is not None and len(question.parts) == 1 and rest != self._rest:
+            self._rest = rest
             vectors = self._embed([question.without(set(question.terms) - set(rest))])
             self.chosen.rest_vector = None if vectors is None else vectors[0]
-        self._gather(queries, None, [NAME_LIMIT])
+        self._gather(self._scope, queries, vectors, [NAME_LIMIT])
 
     def _hit(self, place: int, score: float) -> Hit:
         hit = Hit(self.pool.chunks[place], score, tuple(self.pool.tools[place]))

@@ -82,8 +82,19 @@ class Describer:
         clauses = slice(1 if len(question.parts) > 1 else 0, None)
         self._clauses = self._parts[:, clauses]
         documents = facts["document"]
-        in_document = np.zeros((documents.max() + 1, len(weights)), np.float32)
-        np.maximum.at(in_document, documents, pool.holds)
+        members = (documents == np.arange(documents.max() + 1)[:, None]).astype(np.float32)
+        sizes = members.sum(axis=1)
+        holders = members @ pool.holds
+        in_document = np.sign(holders)
+        # Terms that tell a passage from the others of its document, and from the other candidates.
+        telling = (weights * (1 - (holders - 1) / (sizes[:, None] + 1)))[documents] * (1 - pool.in_label)
+        local = (pool.bm25 * telling).sum(axis=1)
+        scarce = weights * np.log((len(pool) + 1) / (pool.holds.sum(axis=0) + 1))
+        pair_weights = np.array(list(question.pairs.values()), np.float32)
+        pairs = pool.pairs @ pair_weights
+        document_pairs = (np.sign(members @ pool.pairs) @ pair_weights)[documents]
+        document_names = (np.sign(members @ (pool.names == 1)) @ question.name_weights)[documents]
+        labelled = pool.in_label @ weights
         best_clause = self._clauses.argmax(axis=1)
         clause_weights = question.part_weights[clauses][best_clause]
         pull = 1 / (2 + ranks(self._parts)).astype(np.float32)
@@ -110,8 +121,16 @@ class Describer:
             "sentence": sentences[:, 0],
             "sentence_rank": ranks(sentences[:, 0]),
             "ordinary_sentence": relative(pool.best_sentence(ordinary)),
-            "pairs": share(facts["pairs"], sum(question.pairs.values())),
-            "pairs_of_best": share(facts["pairs"], facts["pairs"].max()),
+            "pairs": share(pairs, pair_weights.sum()),
+            "pairs_of_best": share(pairs, pairs.max()),
+            "local_words": relative(local),
+            "scarce_words": relative(pool.bm25 @ scarce),
+            "scarce_sentence": relative(pool.best_sentence(scarce)),
+            "label": share(labelled, labelled.max()),
+            "document_pairs": share(document_pairs, document_pairs.max()),
+            "document_names": share(document_names, question.name_weights.sum()),
+            "document_best": best_in_document[documents, clauses].max(axis=1),
+            "clause_mean": self._clauses.mean(axis=1),
             "title_asked": share(pool.in_title.sum(axis=1), facts["title_terms"]),
             "title_coverage": share(pool.in_title @ weights, total),
             "about_length": end - start,
@@ -144,6 +163,10 @@ class Describer:
         total = question.weights.sum()
         rest = question.weights * uncovered(pool, chosen)
         unseen = question.weights * (1 - pool.holds[places].max(axis=0, initial=0))
+        # The words beside those already found tend to describe the next hop.
+        gaps = np.abs(question.places[:, None] - question.places)
+        self._upcoming = upcoming = rest * ((question.weights - rest) / (1 + gaps)).sum(axis=1)
+        self._rest = rest
         words = pool.bm25 @ rest
         words = share(words, words.max())
         vector = chosen.rest_vector
@@ -174,6 +197,8 @@ class Describer:
             "rest_sentence": share(pool.best_sentence(rest), rest.sum()),
             "rest_title": share(pool.in_title @ rest, rest.sum()),
             "rest_words": words,
+            "next_words": relative(pool.holds @ upcoming),
+            "ordinary_rest": share(pool.holds @ (rest * ~question.in_names), total),
             "rest_cosine": cosine,
             "rest_hybrid": relative(hybrid),
             "rest_rank": ranks(hybrid),
@@ -196,7 +221,7 @@ class Describer:
     def _linked(self, chosen: Chosen, rest: Array) -> Features:
         links, size = self._links, len(self.pool)
         links.join()
-        candidates, leads, spellings, about = links.edges.T
+        candidates, leads, spellings, about, holding = links.edges.T
         strengths = links.edge_strengths()
         numbers = dict(zip(NUMBERS, links.numbers[leads].T, strict=False))
         sources = numbers.pop("source").astype(np.intp)
@@ -215,6 +240,9 @@ class Describer:
             "strength": strengths,
             "of_strongest": share(strengths, strengths[trusts[candidates] == 0].max(initial=0)),
             "spelling": spellings,
+            "target_rest": share(self.pool.sentences @ self._rest, self._rest.sum())[holding],
+            "target_next": share(self.pool.sentences @ self._upcoming, self._upcoming.sum())[holding],
+            "target_sentence": holding - self.pool.sentence_starts[candidates],
             "taken": by_lead(trusts[candidates] * exact),
             "taken_about": by_lead(trusts[candidates] * about * exact),
             "rivals_about": by_lead(about * exact),

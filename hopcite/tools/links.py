@@ -11,6 +11,7 @@ from hopcite.core.text import terms
 from hopcite.ingest.names import SHORT, Name, find_names, possible_titles, short_forms
 from hopcite.store.protocol import Store
 from hopcite.tools.pool import Pool
+from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, lone_terms, name_rarity
 
 _NEAR_CHARS = 45
@@ -28,6 +29,9 @@ class Lead(NamedTuple):
     rarity: float
     sentence_match: float  # with the question, against the source's best sentence
     near_match: float  # of the question's ordinary words, just before the name
+    after_match: float  # the same, just after it
+    kind_match: float  # the same, within it: "river" in "Orange River"
+    follows_name: float  # in a run of names: "Wisconsin" in "Appleton, Wisconsin"
     form: float  # 2: a whole name; 1: a piece of one; 0: a run of words that may be a title
     is_subject: float  # of the source
     asked: float  # share of its words that the question holds
@@ -38,7 +42,7 @@ class Lead(NamedTuple):
 
     @property
     def strength(self) -> float:
-        relevance = 0.3 + self.sentence_match + 3 * self.near_match
+        relevance = 0.3 + self.sentence_match + 3 * self.near_match + 2 * self.kind_match
         fresh = 1.1 - self.asked
         return self.trust * self.rarity * relevance * fresh * (2 + self.form) / (8 + self.crowd)
 
@@ -52,7 +56,8 @@ class Links:
         self._store = store
         self.leads: list[Lead] = []
         self.numbers = np.zeros((0, len(NUMBERS) + 1), np.float32)  # by lead; strength is last
-        self.edges = np.zeros((0, 4), np.intp)  # candidate, lead, spelling, whether it is about it
+        # Candidate, lead, spelling, whether it is about the name, the sentence that holds it.
+        self.edges = np.zeros((0, 5), np.intp)
         self._by_key: dict[str, list[tuple[int, int]]] = {}
         self._fresh: dict[str, list[tuple[int, int]]] = defaultdict(list)
         self._joined = 0
@@ -92,7 +97,7 @@ class Links:
         return holders, edges[order[first]]
 
     def edge_strengths(self) -> Array:
-        _, leads, spellings, about = self.edges.T
+        _, leads, spellings, about, _ = self.edges.T
         strengths: Array = (
             self.numbers[leads, -1] * np.array([1, 0.4, 0.3])[spellings] * (1 + about)
         )
@@ -100,15 +105,22 @@ class Links:
 
     def _edges(
         self, candidates: range, by_key: dict[str, list[tuple[int, int]]]
-    ) -> list[tuple[int, int, int, bool]]:
+    ) -> list[tuple[int, int, int, bool, int]]:
         keys, profiles = frozenset(by_key), self._pool.profiles
         return [
-            (candidate, lead, spelling, key in profiles[candidate].subjects)
+            (candidate, lead, spelling, key in profiles[candidate].subjects, self._holder(candidate, key))
             for candidate in (candidates if keys else ())
             for key in sorted(profiles[candidate].keys & keys)
             for lead, spelling in by_key[key]
             if self.leads[lead].source != candidate
         ]
+
+    def _holder(self, candidate: int, key: str) -> int:
+        """The pool's sentence in which the candidate names `key`, or else its first."""
+        own = label_terms(key.replace("_", " "))
+        sentences = self._pool.profiles[candidate].sentences
+        at = next((at for at, held in enumerate(sentences) if own <= held), 0)
+        return int(self._pool.sentence_starts[candidate]) + at
 
     def _leads_of(self, source: int, trust: float) -> list[Lead]:
         pool, question = self._pool, self._pool.question
@@ -127,12 +139,14 @@ class Links:
         )
         sentences = [max(0, bisect_right(starts, name.start) - 1) for name, _ in names]
         crowds = np.bincount(sentences, [form == 2 for _, form in names]).tolist() if names else []
+        ends = {name.end for name in written}
         leads: dict[str, Lead] = {}
         for (name, form), sentence in zip(names, sentences, strict=True):
             if not form and name.key in leads:
                 continue
             own = terms(name.text)
             near = chunk.text[max(starts[sentence], name.start - _NEAR_CHARS) : name.start]
+            after = chunk.text[name.end : min(chunk.sentences[sentence].end, name.end + _NEAR_CHARS)]
             lead = Lead(
                 source=source,
                 sentence=sentence,
@@ -140,6 +154,9 @@ class Links:
                 rarity=name_rarity(name, seen),
                 sentence_match=matches[sentence],
                 near_match=sum(shares.get(term, 0) for term in dict.fromkeys(terms(near))),
+                after_match=sum(shares.get(term, 0) for term in dict.fromkeys(terms(after))),
+                kind_match=sum(shares.get(term, 0) for term in own),
+                follows_name=name.start - 2 in ends,
                 form=form,
                 is_subject=name.key in pool.profiles[source].subjects,
                 asked=sum(term in shares for term in own) / max(len(own), 1),

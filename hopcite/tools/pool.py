@@ -31,9 +31,10 @@ class Pool:
         self.holds = np.zeros((0, width), np.float32)  # by term
         self.bm25 = np.zeros((0, width), np.float32)  # by term, before its weight
         self.in_title = np.zeros((0, width), np.float32)
-        self.in_context = np.zeros((0, width), np.float32)
+        self.in_label = np.zeros((0, width), np.float32)
         self.sentences = np.zeros((0, width), np.float32)
         self.sentence_starts = np.zeros(0, np.intp)
+        self.pairs = np.zeros((0, len(question.pairs)), np.float32)
         self.names = np.zeros((0, len(question.names)), np.float32)
         self.vectors = np.zeros((0, dimensions), np.float32)
         self.facts = np.zeros(0, _FACTS)
@@ -62,7 +63,7 @@ class Pool:
     def _measure(self, chunks: list[Chunk]) -> None:
         profiles = [profile_of(chunk) for chunk in chunks]
         self.profiles += profiles
-        asked = frozenset(self._columns)
+        asked, pairs = frozenset(self._columns), self.question.pairs
         counts = np.zeros((len(chunks), len(asked)), np.float32)
         for row, profile in zip(counts, profiles, strict=True):
             for term in profile.counts.keys() & asked:
@@ -75,7 +76,8 @@ class Pool:
             "holds": np.sign(counts),
             "bm25": counts / (counts + damping[:, None]),
             "in_title": self._matrix([p.title & asked for p in profiles]),
-            "in_context": self._matrix([p.context & asked for p in profiles]),
+            "in_label": self._matrix([p.label & asked for p in profiles]),
+            "pairs": np.array([[pair in p.pairs for pair in pairs] for p in profiles], np.float32),
             "sentence_starts": len(self.sentences) + np.cumsum([0, *sizes[:-1]]),
             "sentences": self._matrix([s & asked for p in profiles for s in p.sentences]),
             "names": np.array(list(map(self._names_held, profiles)), np.float32),
@@ -101,7 +103,6 @@ class Pool:
     def _facts(self, chunk: Chunk, profile: Profile) -> tuple[float, ...]:
         about = [self._titles[key] for key in chunk.subjects if key in self._titles]
         name = max(about, key=lambda name: name.end - name.start, default=None)
-        pairs = self.question.pairs
         return (
             self._documents.setdefault(chunk.document.key, len(self._documents)),
             chunk.position,
@@ -111,7 +112,6 @@ class Pool:
             profile.name_count,
             len(profile.title),
             chunk.vector is not None,
-            sum(weight for pair, weight in pairs.items() if pair in profile.pairs),
             name.start if name else 0,
             name.end if name else 0,
             chunk.subjects.index(name.key) if name else -1,
@@ -129,7 +129,6 @@ _FACTS = np.dtype(
         ("name_count", np.float32),
         ("title_terms", np.float32),
         ("embedded", bool),
-        ("pairs", np.float32),  # weight of the question's adjacent terms that it holds
         ("about_start", np.intp),  # the stretch of the question that names its subject
         ("about_end", np.intp),
         ("about_order", np.float32),  # which of its subjects that is; the first is the surest

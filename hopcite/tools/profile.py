@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import PurePath
 
 from hopcite.core.records import Chunk
 from hopcite.core.text import terms
@@ -16,10 +17,15 @@ class Profile:
     pairs: frozenset[tuple[str, str]]
     sentences: list[frozenset[str]]
     title: frozenset[str]
-    context: frozenset[str]
+    label: frozenset[str]  # terms of its context line and file name
     keys: frozenset[str]  # of its names and subjects
     subjects: frozenset[str]
     name_count: int
+
+
+@lru_cache(maxsize=1024)
+def label_terms(*parts: str) -> frozenset[str]:
+    return frozenset(terms(" ".join(parts)))
 
 
 @lru_cache(maxsize=2048)
@@ -28,8 +34,8 @@ def profile_of(chunk: Chunk) -> Profile:
         counts=Counter(chunk.terms),
         pairs=frozenset(pairwise(chunk.terms)),
         sentences=[frozenset(terms(chunk.quote(sentence))) for sentence in chunk.sentences],
-        title=frozenset(terms(chunk.document.title)),
-        context=frozenset(terms(chunk.context)),
+        title=label_terms(chunk.document.title),
+        label=label_terms(PurePath(chunk.document.source).stem, chunk.context),
         keys=frozenset([*chunk.names, *chunk.subjects]),
         subjects=frozenset(chunk.subjects),
         name_count=sum(not key.startswith(SHORT) for key in chunk.names),

@@ -28,6 +28,17 @@ _CLAUSE_BREAK = re.compile(
 )
 
 
+# Words that go with asking anything. They are rare in documents, yet say nothing of the topic.
+_ASKING = frozenset(
+    terms(
+        "according answer article ask assume based briefly calculate compute consider describe "
+        "discuss explain following give indicate information list mention please question "
+        "regarding relevant say show suggest summarise summarize tell useful"
+    )
+)
+_ASKING_WEIGHT = 0.3
+
+
 def rarity(count: int, chunks: int) -> float:
     """Inverse document frequency: 1 for what one chunk holds, near 0 for what all do."""
     count = min(max(count, 1), max(chunks, 1))
@@ -63,6 +74,7 @@ class Question:
     terms: list[str]
     weights: Array  # each term's rarity
     known: Array  # whether the index holds each term at all
+    places: Array  # where each term first stands among the terms
     in_names: Array  # whether each term is part of a name
     pairs: dict[tuple[str, str], float]  # adjacent terms, and their weight
     names: list[Name]
@@ -88,6 +100,7 @@ def analyse(text: str, store: Store, clauses: bool = True) -> Question:
     asked = [*sequence, *(term for name in names for term in lone_terms(name))]
     seen = store.frequencies(list(dict.fromkeys(asked)), [name.key for name in names])
     weight = {term: rarity(seen.terms[term], seen.chunks) for term in sequence}
+    weight |= {term: weight[term] * _ASKING_WEIGHT for term in _ASKING & weight.keys()}
     kept = [term for term, _ in Counter(weight).most_common(MAX_TERMS)]
     weights = np.array([weight[term] for term in kept], np.float32)
     parts = [text, *(split_clauses(text) if clauses else [])]
@@ -98,6 +111,7 @@ def analyse(text: str, store: Store, clauses: bool = True) -> Question:
         terms=kept,
         weights=weights,
         known=np.array([seen.terms[term] > 0 for term in kept], bool),
+        places=np.array([sequence.index(term) for term in kept], np.float32),
         in_names=np.array([term in named for term in kept], bool),
         pairs={(a, b): weight[a] + weight[b] for a, b in pairwise(sequence)},
         names=names,

@@ -23,6 +23,8 @@ _TEMPLATE_TIMES = (
     *("2006-08-16T00:00", "2006-09-16T00:00", "2015-06-05T18:1"),
     *("2013-12-23T23:15", "2013-01-27T09:14"),
 )
+# A file saved longer than this after it was made may be this year's report in last year's file.
+_DRAFTING_TIME = datetime.timedelta(days=60)
 
 
 class Link(NamedTuple):
@@ -97,11 +99,15 @@ class Archive:
         return Element(kind)
 
     def properties(self) -> tuple[str, datetime.date | None]:
-        """The title and creation date, unless they are a template's."""
+        """The title and creation date, unless they are those of a template or an earlier file."""
         root = self.xml("meta.xml") if "meta.xml" in self else self.linked("", "core-properties")
         created = root.findtext(".//created") or root.findtext(".//creation-date") or ""
+        saved = parse_date(root.findtext(".//modified") or root.findtext(".//date") or "")
         is_real = created > "1990" and not created.startswith(_TEMPLATE_TIMES)
-        return usable_title(root.findtext(".//title", "")), parse_date(created) if is_real else None
+        date = parse_date(created) if is_real else None
+        if date and saved and saved - date > _DRAFTING_TIME:
+            date = None
+        return usable_title(root.findtext(".//title", "")), date
 
 
 def is_encrypted(data: bytes) -> bool:

@@ -98,7 +98,7 @@ def _parser() -> "parser":
     class Names(parserinfo):
         JUMP = [*parserinfo.JUMP, "de", "er", "the", "day", "den", "le"]  # noqa: RUF012
         MONTHS = [  # noqa: RUF012
-            (*english, *others.split())
+            (*english, *others.split())  # type: ignore[misc]
             for english, others in zip(parserinfo.MONTHS, _MONTHS, strict=True)
         ]
 

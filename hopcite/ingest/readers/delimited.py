@@ -34,6 +34,10 @@ def parse_delimited(text: str) -> ParsedDocument:
         # An unclosed quote would swallow the rows after it, so each line stands for itself.
         rows = _rows(next(split([line])) for line in text.split("\n"))
         warnings.append("its quotation marks do not pair up, so each line was read as one row")
+    warnings += _overlong_warning(rows)
+    width = max((len(row.cells) for row in rows), default=0)
+    for row in rows:
+        row.cells += [""] * (width - len(row.cells))
     blocks = sheet_blocks(rows)
     return ParsedDocument(blocks, date=find_date(blocks), warnings=warnings)
 
@@ -54,6 +58,17 @@ def _rows(records: Iterable[list[str]]) -> list[Row]:
             budget.spend(max(len(cells) - width, 0) * len(rows) + max(width, len(cells)))
             width = max(width, len(cells))
             rows.append(Row([one_line(cell) for cell in cells], number))
-    for row in rows:
-        row.cells += [""] * (width - len(row.cells))
     return rows
+
+
+def _overlong_warning(rows: list[Row]) -> list[str]:
+    """Names the rows that an unquoted separator has made longer than both their neighbours."""
+    numbers = [
+        str(row.number)
+        for above, row, below in zip(rows, rows[1:], rows[2:] + rows[-2:-1], strict=False)
+        if len(above.cells) == len(below.cells) > 2 and any(row.cells[len(above.cells) :])
+    ]
+    return [
+        f"row {', '.join(numbers[:5])} has more cells than the rows around it, so its values may "
+        "stand under the wrong columns"
+    ] * bool(numbers)

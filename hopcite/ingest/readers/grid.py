@@ -13,7 +13,8 @@ CellKind = Literal["empty", "placeholder", "year", "date", "number", "text"]
 
 _PLACEHOLDER = re.compile(r"[-–—.?*]+|n/?\.?[am]\.?|nil|null|none|nan|tb[acd]|#.+", re.IGNORECASE)
 _DATE = re.compile(
-    r"\d{4}[-/.]\d\d?([-/.]\d\d?)?([ T][\d:.+Z-]+)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}( [\d: APM]+)?"
+    r"(19|20)\d\d[-/]\d\d|\d{4}[-/.]\d\d?[-/.]\d\d?([ T][\d:.+Z-]+)?"
+    r"|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})( [\d: APM]+)?"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4}"
 )
 _NUMBER = re.compile(

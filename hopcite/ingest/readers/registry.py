@@ -72,8 +72,8 @@ def read(path: Path) -> Iterator[ParsedDocument]:
 
 
 def storable(document: ParsedDocument) -> ParsedDocument:
-    """Replaces NUL and lone surrogates, which no database takes."""
-    mend = partial(_UNSTORABLE.sub, "\ufffd")
+    """Drops NUL and lone surrogates, which no database takes."""
+    mend = partial(_UNSTORABLE.sub, "")
     for block in document.blocks:
         if "\0" in block.text or not block.text.isascii():
             block.text = mend(block.text)
@@ -90,7 +90,8 @@ def _read_stream(name: str, stream: IO[bytes], depth: int) -> Iterator[ParsedDoc
     suffix = PurePath(name).suffix.lower()
     if suffix not in _FORMATS:
         raise UnreadableError(f"there is no reader for {suffix or 'files without a suffix'}")
-    has_text, warnings = False, []
+    has_text = False
+    warnings: list[str] = []  # of documents without text, for the next that has some
     try:
         for document in _parse(_FORMATS[suffix], stream, depth):
             if document.blocks or has_text:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
@@ -15,6 +16,7 @@ ROWS_PER_DOCUMENT = 5000  # of JSONL in other shapes, so that memory stays bound
 PROBLEMS_SHOWN = 10
 PROSE_LENGTH = 300  # a longer string is quoted by sentence
 ROW_LENGTH = 600
+_INDENTED_JSON = re.compile(r"\s*(\[\s*[{\n]|\{\n)")
 _NAMING_FIELDS = ("name", "title", "id", "_id", "key")
 
 
@@ -37,7 +39,14 @@ def read_jsonl(stream: IO[bytes]) -> Iterator[ParsedDocument]:
     encoding = encoding_of(stream.read(MEGABYTE) + stream.readline(MEGABYTE))
     stream.seek(0)
     with io.TextIOWrapper(stream, encoding, errors="replace") as text:
-        yield from _read_lines(iter(lambda: text.readline(MAX_TEXT_BYTES + 1), ""))
+        is_one_value = _INDENTED_JSON.match(text.read(100))  # JSON under the other suffix
+        text.seek(0)
+        if is_one_value:
+            whole = text.read(MAX_TEXT_BYTES + 1)
+            check_size(len(whole), MAX_TEXT_BYTES)
+            yield from parse_json(whole)
+        else:
+            yield from _read_lines(iter(lambda: text.readline(MAX_TEXT_BYTES + 1), ""))
 
 
 def _read_lines(lines: Iterable[str]) -> Iterator[ParsedDocument]:

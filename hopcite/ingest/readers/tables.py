@@ -55,7 +55,8 @@ def add_table(
     if header:
         adopt_caption(blocks, part, titles=len(titles))
         labels = [label[:MAX_LABEL_LENGTH] for label in column_labels(header)]
-        add("table_head", " | ".join(dict.fromkeys(filter(None, labels))), header[-1])
+        for row in header:
+            add("table_head", _plain(row), row)
         if UNITS.search(labels[0]) and body and kind_of(body[-1].cells[0]) == "text":
             labels[0] = ""  # the corner gives the table's units, not the first column's name
     for row, text in zip(body, _row_texts(body, labels), strict=True):

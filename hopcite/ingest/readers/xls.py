@@ -37,7 +37,7 @@ def _parse_workbook(data: bytes) -> ParsedDocument:
             ragged_rows=True,
             logfile=io.StringIO(),
         )
-    except xlrd.XLRDError as error:
+    except xlrd.biffh.XLRDError as error:
         if "encrypted" in str(error):
             raise UnreadableError(LOCKED) from error
         raise

@@ -41,9 +41,9 @@ def parse_xlsx(data: bytes) -> ParsedDocument:
     archive = Archive(data)
     main = archive.main_part()
     book, links, styles = archive.xml(main), archive.links(main), _styles(archive, main)
-    for link in links.values():
-        if link.kind == "sharedStrings" and link.target in archive:
-            archive.open(link.target).close()  # calamine will unpack it, so it counts
+    for kind, target in links.values():
+        if kind == "sharedStrings" and target in archive:
+            archive.open(target).close()  # calamine will unpack it, so it counts
     budget = CellBudget()
     surveys = {
         sheet.attrib["name"]: _survey(archive.open(link.target), styles, budget)
@@ -78,8 +78,8 @@ def _rows(sheet: CalamineSheet, survey: _Survey) -> list[Row]:
         for index in range(survey.height)
     ]
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    for index, (row, cells) in enumerate(zip(rows, values, strict=False)):
-        for column, value in enumerate(cells[: survey.width]):
+    for index, row in enumerate(rows[: len(values)]):
+        for column, value in enumerate(values[index][: survey.width]):
             if isinstance(value, CellError):
                 row.cells[column] = value.value
             elif value != "":

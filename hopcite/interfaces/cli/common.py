@@ -155,5 +155,7 @@ def _fail(message: str, code: int) -> None:
 
 def _drop_output() -> None:
     """Otherwise Python tries the unwritten output again at exit, and complains."""
-    with contextlib.suppress(OSError):
+    try:
+        sys.stdout.flush()
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -49,9 +49,8 @@ def print_report(report: IngestReport) -> None:
         f"{report.removed:,} removed, {report.unchanged:,} unchanged."
     )
     if report.usage.calls:
-        print(
-            f"Summaries: {wording.counted(report.usage.calls, 'call')}, ${report.usage.dollars:.4f}."
-        )
+        calls = wording.counted(report.usage.calls, "call")
+        print(f"Summaries: {calls}, ${report.usage.dollars:.4f}.")
     _section("Skipped", _reasons(report.skipped))
     _section("Warnings", report.warnings)
 

@@ -32,6 +32,16 @@ _LINE = re.compile(rf"\S(?:[^\r\n{BREAK_HYPHEN}]*[^\s{BREAK_HYPHEN}])?{BREAK_HYP
 _WORD = re.compile(r"\S+")
 _SCRIPT_RUN = re.compile(r"[!-~]+|[^\s!-~]+")
 _ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
+# The codes of ff, fi, ffi and ffl in TeX's fonts, which often come with no map to Unicode.
+_TEX_LIGATURES = {
+    "\x0b": "\ufb00",
+    "↵": "\ufb00",
+    "\x0c": "\ufb01",
+    "\x0e": "\ufb03",
+    "\x0f": "\ufb04",
+}
+_TEX_LIGATURE = re.compile(f"[{''.join(_TEX_LIGATURES)}]")
+_TEX_TEXT_FONT = re.compile(rb"(?i)(?:^|\+)cm(?:r|bx|ti|sl|ss)\d")
 _BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-,]bd")
 _ITALIC = re.compile(rb"(?i)ital|obli|cmti|-it$")
 
@@ -112,6 +122,7 @@ class _Text:
                 BREAK_HYPHEN if code == 2 else chr(code) if 8 < code < 0x110000 else " "
                 for code in codes
             )
+        self._text = _TEX_LIGATURE.sub(self._ligature, self._text)
         self._has_right_to_left = bool(RIGHT_TO_LEFT.search(self._text))
         if self._has_right_to_left:
             self._text = _ALEF_LAM.sub(self._lam_first, self._text)
@@ -229,6 +240,10 @@ class _Text:
             index += 1
         return index
 
+    def _ligature(self, code: re.Match[str]) -> str:
+        is_tex = _TEX_TEXT_FONT.search(self._font(code.start()))
+        return _TEX_LIGATURES[code[0]] if is_tex else code[0]
+
     def _lam_first(self, pair: re.Match[str]) -> str:
         """pdfium spells the Arabic ligature lam-alef backwards; its letters share one box."""
         return pair[0][::-1] if self._box(pair.start()) == self._box(pair.end() - 1) else pair[0]
@@ -251,9 +266,12 @@ class _Text:
             size = max(bottom - top, 1)
         return int(size * 10 + 0.5) / 10
 
-    def _style(self, index: int) -> tuple[bool, bool]:
+    def _font(self, index: int) -> bytes:
         name = self._font_name
         found = raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
-        bold, italic = _face(name.value if found else b"")
+        return name.value if found else b""
+
+    def _style(self, index: int) -> tuple[bool, bool]:
+        bold, italic = _face(self._font(index))
         weight = _get_font_weight(self._handle, index)
         return bold or (weight == 700 and not italic), italic

@@ -5,27 +5,20 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from hopcite.ingest.readers.dates import parse_date
 from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, Line, join
+from hopcite.ingest.readers.titles import usable_title
 
-MAX_TITLE_CHARS = 200
-
+# A file name or address, a serial number, or the masthead that all filings share.
 _NO_TITLE = re.compile(
-    r"(?i)^microsoft \w+ -|\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|://|^\S*[\d_]\S*$|^\W*$"
-    r"|^(?:unknown|none|title|document|slide|sheet|book|(?:powerpoint )?presentation)\W*\d*$"
-    r"|^untitled|^(?:united states ?)?(?:securities and exchange commission.*)?$"
+    r"(?i)\.[a-z][a-z\d]{1,3}$|^[a-z]:\\|^/|://|^\S*[\d_]\S*$|^\W*$"
+    r"|^(?:united states ?)?(?:securities and exchange commission.*)?$"
 )
 _FORM = re.compile(r"(?i)form \d+-[A-Z](?:/A)?")
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DATE = re.compile(
-    rf"(?i)\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)? ?,? ?\d{{4}}"
-    rf"|\d\d?(?:st|nd|rd|th)? {_MONTH},? \d{{4}}"
-    r"|\d{4}-\d\d-\d\d)\b"
-)
+_DATE = re.compile(r"\b(?:[A-Za-z]{3,9}\.? \d\d? ?,|\d\d? [A-Za-z]{3,9}) ?\d{4}\b")
 _LABEL = re.compile(
-    r"(?i)(?:^|\W )(?:date|dated|published|issued|released|filed|updated|revised)(?: on)?:? $"
-    r"|^date of report.*|^for the (?:fiscal year|quarterly period|year) ended:? $"
-    r"|^(?:\w+day,? )?$|/ \w+day, $|^arxiv:.*"
+    r"(?i)^date of report|^for the (?:fiscal year|quarterly period|year) ended:? $"
+    r"|(?:^|/ )\w+day,? $|^arxiv:"
 )
 _DATELINE_PLACE = re.compile(r"[A-Z][\w.]+(?:,? [A-Z][\w.]+){0,4}[-–—,( ]+(?:\([A-Z ]+\)[-–— ]+)?")
 
@@ -63,14 +56,11 @@ def _filing_title(lines: Sequence[Line]) -> str:
 
 
 def _is_title(text: str) -> bool:
-    return len(text) <= MAX_TITLE_CHARS and not _NO_TITLE.search(text)
+    return bool(usable_title(text)) and not _NO_TITLE.search(text)
 
 
-def find_date(lines: Sequence[Line]) -> datetime.date | None:
-    """A date on the first page that is labelled, stands alone or is a dateline.
-
-    The file's creation date is not used: it is often the day on which a copy was printed.
-    """
+def printed_date(lines: Sequence[Line]) -> datetime.date | None:
+    """The date on a filing's cover, in a masthead or in a press release's dateline."""
     for line in lines:
         text = line.text
         match = _DATE.search(text)
@@ -78,17 +68,6 @@ def find_date(lines: Sequence[Line]) -> datetime.date | None:
             continue
         before, after = text[: match.start()], text[match.end() :]
         is_dateline = _DATELINE_PLACE.fullmatch(before) and re.match(r"\)? ?[-–—/:(]", after)
-        is_labelled = _LABEL.search(before) and (before or not after.strip(" ."))
-        if (is_dateline or is_labelled) and (date := _parse(match[0])):
+        if (is_dateline or _LABEL.search(before)) and (date := parse_date(match[0])):
             return date
     return None
-
-
-def _parse(text: str) -> datetime.date | None:
-    numbers = [int(number) for number in re.findall(r"\d+", text)]
-    if month := re.search(f"(?i){_MONTH}", text):
-        numbers = [numbers[1], _MONTHS.index(month[0][:3].lower()) + 1, numbers[0]]
-    try:
-        return datetime.date(*numbers)
-    except ValueError:
-        return None

@@ -56,9 +56,12 @@ def is_heading(
     if _division(text) or (STATEMENT.search(text) and not text.endswith(".")):
         return True
     is_sentence = text.endswith((".", ":")) and text.count(" ") > 6
-    titles_table = isinstance(following, Table) or (following and UNITS.match(following.text))
-    is_small = line.size < 0.88 * body.size and not (titles_table and text.isupper())
-    return not is_small and not is_sentence and (is_large or len(text) < 130)
+    if is_sentence:
+        return False
+    is_small = line.size < 0.88 * body.size
+    if isinstance(following, Table) or (following and UNITS.search(following.text[:30])):
+        return text.isupper() or not is_small
+    return not is_small and (is_large or len(text) < 130)
 
 
 def _is_statement_title(text: str) -> bool:

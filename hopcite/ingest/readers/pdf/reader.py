@@ -8,9 +8,10 @@ import pypdfium2.raw as raw
 
 from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import UnreadableError, install_hint
+from hopcite.ingest.readers.dates import find_date
 from hopcite.ingest.readers.pdf import scans
 from hopcite.ingest.readers.pdf.extraction import extract
-from hopcite.ingest.readers.pdf.front import find_date, find_title
+from hopcite.ingest.readers.pdf.front import find_title, printed_date
 from hopcite.ingest.readers.pdf.furniture import drop_furniture
 from hopcite.ingest.readers.pdf.headings import Outline, outline_key
 from hopcite.ingest.readers.pdf.layout import Layout, body_style
@@ -36,12 +37,14 @@ def read_pdf(data: bytes) -> ParsedDocument:
     body = body_style(pages)
     first = next(page for page in pages if page.lines)
     title = find_title(stated_title, [] if first.is_scanned else first.lines, body.size)
-    date = find_date([line for lines in (first.lines, *first.sideways) for line in lines])
+    date = printed_date([line for lines in (first.lines, *first.sideways) for line in lines])
     drop_furniture(pages, body.size)
     layout = Layout(body, outline)
     for page in pages:
         layout.add(page)
     resolve_hyphens(layout.blocks)
+    # Not the file's creation date, which is often the day on which a copy was printed.
+    date = date or find_date(layout.blocks)
     return ParsedDocument(layout.blocks, title, date, warnings=warnings)
 
 
