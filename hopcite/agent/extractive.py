@@ -1,6 +1,6 @@
 """The reasoner that needs no language model: it answers with the sentences of the chain."""
 
-from hopcite.core.reasoner import Assessment, Draft, DraftClaim, Research, SentenceRef, SubQuestion
+from hopcite.core.reasoner import Assessment, Draft, DraftClaim, Research, SentenceRef
 from hopcite.core.text import terms
 from hopcite.tools.retriever import Retriever
 
@@ -9,8 +9,8 @@ class ExtractiveReasoner:
     def __init__(self, retriever: Retriever) -> None:
         self._retriever = retriever
 
-    def plan(self, research: Research) -> list[SubQuestion]:
-        return []
+    def plan(self, research: Research) -> Assessment:
+        return Assessment()
 
     def assess(self, research: Research) -> Assessment:
         return Assessment()

@@ -77,10 +77,11 @@ class Research:
 
 
 class Reasoner(Protocol):
-    def plan(self, research: Research) -> list[SubQuestion]:
-        """Searches to run now, given what chain search found for the question itself."""
+    def plan(self, research: Research) -> Assessment:
+        """Judges what chain search found for the question itself."""
 
-    def assess(self, research: Research) -> Assessment: ...
+    def assess(self, research: Research) -> Assessment:
+        """Judges each later round that found something new."""
 
     def write(self, research: Research) -> Draft: ...
 

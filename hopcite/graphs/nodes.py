@@ -1,7 +1,7 @@
 """The steps of a run. Each returns the part of the state that it changes."""
 
 from hopcite.core.events import DraftWritten, HopFound
-from hopcite.core.reasoner import Draft, Research, SubQuestion
+from hopcite.core.reasoner import Assessment, Draft, Research, SubQuestion
 from hopcite.core.records import LOCAL_TOOLS, Hit
 from hopcite.graphs.hops import hops_of
 from hopcite.graphs.retrieval import FIRST_PASSAGES, FURTHER_PASSAGES, search, with_hits
@@ -50,8 +50,7 @@ def gather(run: Run, state: State) -> State:
 
 def assess(run: Run, state: State) -> State:
     research = run.research(state)
-    assessment = run.reasoner.assess(research)
-    return {**_queue(research, assessment.follow_ups), "missing": assessment.missing}
+    return _queue(research, run.reasoner.assess(research))
 
 
 def write(run: Run, state: State) -> State:
@@ -70,14 +69,15 @@ def known_ids(state: State) -> list[str]:
     return list(dict.fromkeys(hit["id"] for done in state["searches"] for hit in done["found"]))
 
 
-def _queue(research: Research, wanted: list[SubQuestion]) -> State:
+def _queue(research: Research, assessment: Assessment) -> State:
     pending: list[SubQuestion] = []
-    for asked in wanted:
+    for asked in assessment.follow_ups:
         if asked not in research.asked and asked not in pending:
             pending.append(asked)
     return {
         "pending": [asked.model_dump() for asked in pending],
         "notes": research.notes.model_dump(),
+        "missing": assessment.missing,
         "stage": "write",
     }
 

@@ -26,9 +26,9 @@ class LanguageReasoner:
         self._retriever = retriever
         self._fallback = fallback
 
-    def plan(self, research: Research) -> list[SubQuestion]:
+    def plan(self, research: Research) -> Assessment:
         try:
-            return self._judge("plan", research).follow_ups
+            return self._judge("plan", research)
         except BadReplyError as error:
             research.notes.warnings.append(f"{error} The extractive plan was used instead.")
             return self._fallback.plan(research)
