@@ -3,12 +3,11 @@
 import io
 import sys
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
-from hopcite.interfaces.cli import common, questions, upkeep
+from hopcite.interfaces.cli import check, common, mcp, questions, review, serve, upkeep
+from hopcite.interfaces.cli.eval import eval_
 
 COMMANDS: list[Callable[..., None]] = [
     questions.ask,
@@ -18,11 +17,12 @@ COMMANDS: list[Callable[..., None]] = [
     upkeep.remove,
     upkeep.reembed,
     upkeep.copy,
+    eval_,
+    review.review,
+    check.check,
+    mcp.mcp,
+    serve.serve,
 ]
-for _name in ["eval", "review", "check", "mcp", "serve"]:
-    if find_spec(f"hopcite.interfaces.cli.{_name}"):
-        _module = import_module(f"hopcite.interfaces.cli.{_name}")
-        COMMANDS.append(getattr(_module, _name.replace("eval", "eval_")))
 
 app = typer.Typer(
     help="Answer questions that span several documents, with exact quotes.",
