@@ -67,7 +67,7 @@ class Asking(Indexing):
         self._check_services(model, web)
         warnings = []
         if paths:
-            synced, report = self.sync_for(question, paths, listener)
+            synced, report = self.sync_text(paths, listener, self._warm_up)
             scope, warnings = common_scope(self.store, synced, scope), report.warnings
         if not web:
             self.require_documents()
@@ -78,7 +78,10 @@ class Asking(Indexing):
             record = followed_up(self.store, self._checkpoints.load(follow_up), question, scope)
         else:
             record = Record(scope=scope, turn=Turn(question=question))
+        if paths:
+            self.embed_for(record.turn.question, record.scope, listener)
 
+        self._warm_up()
         from hopcite.graphs.research import answer
 
         run = self._open_run(record, model, web, limits, listener, cancelled)
@@ -159,6 +162,11 @@ class Asking(Indexing):
     @property
     def _checkpoints(self) -> Checkpoints:
         return self._once("checkpoints", lambda: Checkpoints(self.settings, self.index))
+
+    def _warm_up(self) -> None:
+        """The models load in the background while LangGraph is imported."""
+        _ = self.retriever
+        import hopcite.graphs.research  # noqa: F401
 
     def _limits(self, **given: float | None) -> Settings:
         chosen = {name: value for name, value in given.items() if value is not None}

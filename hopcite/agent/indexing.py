@@ -3,7 +3,7 @@
 import datetime
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from hopcite.agent.parts import PathLike, resolve_index
@@ -22,12 +22,18 @@ if TYPE_CHECKING:
 
     from hopcite.ingest.changes import Changes
     from hopcite.ingest.choices import Choice
+    from hopcite.models.chat import Chat
     from hopcite.models.protocols import Embedder
 
 Paths = PathLike | Iterable[PathLike]
 
 EMBED_BEFORE_ANSWERING = 300  # with more passages waiting, a question embeds only its likeliest
 LIKELIEST = 128
+NEEDS_MODEL = "needs a language model. Set ANTHROPIC_API_KEY, or use --no-summaries."
+
+
+def _nothing() -> None:
+    pass
 
 
 class Indexing(Searching):
@@ -43,35 +49,53 @@ class Indexing(Searching):
         """Make the index match these files and folders.
 
         `metadata` and `summaries` are remembered for them. `summaries=True` sends whole documents
-        to the language model. `confirm` is asked before a missing or emptied folder is dropped.
+        to the language model. `confirm` is asked before a missing or emptied folder is dropped,
+        and before summaries that would cost over $5.
         """
         from hopcite.ingest.choices import Choice, checked_metadata
 
         started = time.monotonic()
         given = Choice(None if metadata is None else checked_metadata(metadata), summaries)
+        if summaries and not self._summariser():
+            raise UsageError(f"--summaries {NEEDS_MODEL}")
         changes, report = self._sync(paths, given, confirm, listener, retry_crashed=True)
+        self._summarise(changes, report, confirm, listener)
         self._embed(Scope(within=tuple(changes.listing.roots)), listener)
         report.usage.seconds = time.monotonic() - started
         return report
 
-    def sync_for(
-        self, question: str, paths: Paths, listener: Listener = ignore
+    def sync_text(
+        self, paths: Paths, listener: Listener = ignore, meanwhile: Callable[[], object] = _nothing
     ) -> tuple[Scope, IngestReport]:
-        """Sync the text of `paths`, and embed as much of it as this question should wait for."""
+        """Sync `paths` for a question, without vectors. `meanwhile` runs while files are read."""
         from hopcite.ingest.choices import Choice
 
-        changes, report = self._sync(paths, Choice(), None, listener, retry_crashed=False)
+        changes, report = self._sync(paths, Choice(), None, listener, False, meanwhile)
         scope = Scope(within=tuple(changes.listing.roots))
-        counts = self.store.counts(scope)
-        if not counts.documents:
-            why = (
-                f"{report.skipped[0].source}: {report.skipped[0].reason}" if report.skipped else ""
-            )
+        if not self.store.counts(scope).documents:
+            why = next((f"{s.source}: {s.reason}" for s in report.skipped), "Check the path")
             where = ", ".join(changes.listing.roots)
-            raise HopciteError(f"No document in {where} can be read. {why or 'Check the path'}.")
-        if counts.unembedded:
-            self._embed_for(question, scope, counts.unembedded, listener)
+            raise HopciteError(f"No document in {where} can be read. {why}.")
         return scope, report
+
+    def embed_for(self, question: str, scope: Scope, listener: Listener = ignore) -> None:
+        """Embed as much of `scope` as this question should wait for."""
+        from hopcite.ingest.vectors import FIRST_BATCH, embed_chunks
+
+        chunks, waiting = [], self.store.counts(scope).unembedded
+        if not waiting:
+            return
+        if waiting > EMBED_BEFORE_ANSWERING:
+            chunks = self.retriever.likeliest(question, scope, LIKELIEST)
+            waiting = FIRST_BATCH  # so that even a repeated question gets a little further
+        chunks = chunks or self.store.unembedded(scope, waiting)
+        try:
+            for start in range(0, len(chunks), FIRST_BATCH):
+                listener(Progress(stage="embedding", done=start, total=len(chunks)))
+                embed_chunks(self.store, self.embedder, chunks[start : start + FIRST_BATCH], {})
+        except StoreError as error:  # busy or read-only: the text can still be searched
+            listener(Notice(text=f"No vectors were added. {error}"))
+        listener(Progress(stage="embedding", done=len(chunks), total=len(chunks)))
 
     def add(
         self,
@@ -192,6 +216,7 @@ class Indexing(Searching):
         confirm: Confirm | None,
         listener: Listener,
         retry_crashed: bool,
+        meanwhile: Callable[[], object] = _nothing,
     ) -> "tuple[Changes, IngestReport]":
         from hopcite.ingest.changes import find_changes
         from hopcite.ingest.listing import resolved
@@ -204,37 +229,40 @@ class Indexing(Searching):
         if changes.has_news or gone:
             with store.writing():
                 if changes.is_outdated(store):
-                    return self._sync(locations, given, confirm, listener, retry_crashed)
+                    return self._sync(locations, given, confirm, listener, retry_crashed, meanwhile)
                 edited = [s.path for _, s in changes.to_read if s.path in changes.known]
                 self._forget([*edited, *gone])
-                apply_changes(store, changes, gone, embedder, report, listener)
+                apply_changes(store, changes, gone, embedder, report, listener, meanwhile)
         elif changes.touched:
             note_times(store, changes)
         describe(store, changes, report)
         return changes, report
+
+    def _summariser(self) -> "Chat | None":
+        from hopcite.models.chat import open_chat
+
+        return open_chat(self.settings, self.chat_model, "cheap")
+
+    def _summarise(
+        self, changes: "Changes", report: IngestReport, confirm: Confirm | None, listener: Listener
+    ) -> None:
+        paths = {*changes.known, *(state.path for _, state in changes.to_read)}
+        if not (chosen := list(filter(changes.choices.summaries, paths))):
+            return
+        from hopcite.ingest.summaries import summarise, unsummarised
+
+        if not (lacking := unsummarised(self.store, chosen)):
+            return
+        if chat := self._summariser():
+            summarise(self.store, lacking, chat, report, confirm, listener)
+        else:
+            report.warnings.append(f"New text got no summaries: that {NEEDS_MODEL}")
 
     def _embed(self, scope: Scope, listener: Listener) -> None:
         from hopcite.ingest.vectors import embed_scope
 
         if self.store.counts(scope).unembedded:
             embed_scope(self.store, self.embedder, scope, listener)
-
-    def _embed_for(self, question: str, scope: Scope, waiting: int, listener: Listener) -> None:
-        from hopcite.ingest.vectors import FIRST_BATCH, embed_chunks
-
-        chunks = []
-        if waiting > EMBED_BEFORE_ANSWERING:
-            likeliest = self.retriever.likeliest(question, scope, LIKELIEST)
-            chunks = [chunk for chunk in likeliest if chunk.vector is None]
-            waiting = FIRST_BATCH  # so that even a repeated question gets a little further
-        chunks = chunks or self.store.unembedded(scope, waiting)
-        try:
-            for start in range(0, len(chunks), FIRST_BATCH):
-                listener(Progress(stage="embedding", done=start, total=len(chunks)))
-                embed_chunks(self.store, self.embedder, chunks[start : start + FIRST_BATCH], {})
-        except StoreError as error:  # busy or read-only: the text can still be searched
-            listener(Notice(text=f"No vectors were added. {error}"))
-        listener(Progress(stage="embedding", done=len(chunks), total=len(chunks)))
 
     def _forget(self, paths: Collection[str]) -> None:
         """Drops the saved runs that quote these files."""

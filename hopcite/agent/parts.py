@@ -82,6 +82,9 @@ class Parts:
 
     @property
     def retriever(self) -> "Retriever":
+        from hopcite.models.transformer import preload
+
+        preload(self.embedder)
         from hopcite.tools.retriever import Retriever
 
         return Retriever(self.store, self.embedder, self.reranker)

@@ -1,15 +1,16 @@
 """Settings: arguments first, then HOPCITE_* variables, then these defaults."""
 
+import os
 from pathlib import Path
+from typing import Any
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, PositiveInt, SecretStr
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="HOPCITE_", env_ignore_empty=True)
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
     index: str = ".hopcite"  # a folder, or a Weaviate URL
     embedder: str | None = None  # hub name or folder; by default the one stamped in the index
@@ -29,3 +30,7 @@ class Settings(BaseSettings):
     weaviate_api_key: SecretStr | None = None
     weaviate_shards: PositiveInt | None = None
     weaviate_replicas: PositiveInt | None = None
+
+    def __init__(self, **given: Any) -> None:
+        variables = {name: os.getenv(f"HOPCITE_{name.upper()}") for name in Settings.model_fields}
+        super().__init__(**{name: value for name, value in variables.items() if value} | given)

@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 from hopcite.core.errors import HopciteError
+from hopcite.core.machine import has_ocr
 from hopcite.core.records import FileState
 from hopcite.core.types import Skipped
 from hopcite.ingest.choices import Choice, Choices, Metadata
@@ -113,51 +112,49 @@ def unread(state: FileState) -> Skipped:
     return Skipped(source=state.path, reason=reason + stale)
 
 
-@cache
-def ocr_installed() -> bool:
-    return find_spec("rapidocr") is not None
-
-
 def _compare(entry: Entry, changes: Changes, retry_crashed: bool) -> None:
-    """A state's digest is of the content, then of all else that reading it depended on."""
+    """A state's digest is of its content, its metadata and the readers that were at hand."""
     old = changes.known.get(entry.path)
-    conditions = _conditions(changes.choices.metadata(entry.path))
-    if old and _is_current(old, entry, conditions, retry_crashed):
+    tags = _tags_digest(changes.choices.metadata(entry.path))
+    alike = old if old and _read_alike(old, tags, retry_crashed) else None
+    if alike and (alike.size, alike.modified_ns) == (entry.size, entry.modified_ns):
         return
     # A file written a moment ago may change again within the same tick, so its time proves nothing.
     settled = abs(time.time_ns() - entry.modified_ns) > SETTLING_NS
     state = FileState(entry.path, entry.size, entry.modified_ns if settled else 0, UNFINISHED)
     try:
-        state.digest = f"{_content_digest(entry)} {conditions}"
+        state.digest = f"{_content_digest(entry)} {tags} {_readers()}"
     except OSError as error:
         state = failed(state, old, f"it cannot be opened: {error.strerror}")
         if state != old:
             changes.unopened.append(state)
         return
-    if not old or not _same_reading(old, state.digest, retry_crashed):
+    if not alike or content_of(alike) != content_of(state):
         changes.to_read.append((entry, state))
-    elif old.modified_ns != state.modified_ns:
-        changes.touched.append(replace(old, modified_ns=state.modified_ns))
+    elif alike.modified_ns != state.modified_ns:
+        changes.touched.append(replace(alike, modified_ns=state.modified_ns))
 
 
-def _is_current(old: FileState, entry: Entry, conditions: str, retry_crashed: bool) -> bool:
-    same_file = (old.size, old.modified_ns) == (entry.size, entry.modified_ns)
-    return same_file and _same_reading(old, f"{content_of(old)} {conditions}", retry_crashed)
-
-
-def _same_reading(old: FileState, digest: str, retry_crashed: bool) -> bool:
+def _read_alike(old: FileState, tags: str, retry_crashed: bool) -> bool:
+    """Whether the same content would give the same outcome now."""
+    conditions = old.digest.split()[1:]
     if not (old.problem or old.warnings):  # a better reader is owed only the troubled files
-        return old.digest.split()[:2] == digest.split()[:2]
-    return digest == (old.digest if retry_crashed else old.digest.removesuffix(f" {CRASHED}"))
+        return conditions[:1] == [tags]
+    return conditions[:2] == [tags, _readers()] and not (retry_crashed and CRASHED in conditions)
 
 
-def _conditions(metadata: Metadata) -> str:
-    tags = hashlib.sha256(json.dumps(metadata, sort_keys=True).encode()).hexdigest()[:8]
-    return f"{tags} {_version()}{'+ocr' * ocr_installed()}"
+def _tags_digest(metadata: Metadata) -> str:
+    return hashlib.sha256(json.dumps(dict(sorted(metadata.items()))).encode()).hexdigest()[:8]
+
+
+def _readers() -> str:
+    return _version() + "+ocr" * has_ocr()
 
 
 @cache
 def _version() -> str:
+    from importlib.metadata import version
+
     return version("hopcite")
 
 

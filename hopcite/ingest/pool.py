@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import HopciteError
-from hopcite.ingest.changes import ocr_installed
+from hopcite.core.machine import cores, has_ocr
 from hopcite.ingest.parsing import Failure, Held, Job, Outcome, records_of
 from hopcite.models.embedders import LocalEmbedder
 from hopcite.models.protocols import Embedder
@@ -28,7 +28,7 @@ COMMAND = [sys.executable, "-P", "-m", "hopcite.ingest.worker"]
 
 
 def time_limit(size: int) -> float:
-    return BASE_SECONDS + SECONDS_PER_MB * size / 1e6 * (OCR_ALLOWANCE if ocr_installed() else 1)
+    return BASE_SECONDS + SECONDS_PER_MB * size / 1e6 * (OCR_ALLOWANCE if has_ocr() else 1)
 
 
 def read_apart(job: Job) -> list[ParsedDocument | Failure]:
@@ -45,7 +45,7 @@ class Pool:
         self._count = len(jobs)
         self._held = held
         self._embedder = embedder
-        size = min(_cores(), len(jobs))
+        size = min(cores(), len(jobs))
         self._finished: queue.SimpleQueue[tuple[Job, list[Any]] | Exception] = queue.SimpleQueue()
         self._room = threading.Semaphore(2 * size)  # bounds the outcomes kept in memory
         self._lock = threading.Lock()
@@ -151,10 +151,6 @@ class _Worker:
         self.process.stdin.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
         self.process.stdin.flush()
         return pickle.load(self.process.stdout)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _environment() -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Makes the text in the index match the files on disk. Vectors come afterwards."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hopcite.core.errors import StoreError
@@ -46,12 +46,14 @@ def apply_changes(
     embedder: Embedder,
     report: IngestReport,
     listener: Listener,
+    meanwhile: Callable[[], object],
 ) -> None:
+    """`meanwhile` is called once the workers have started on the files."""
     changes.choices.save()
     if noted := [*changes.touched, *changes.unopened]:
         store.put([], noted)
     if changes.to_read:
-        _read_changed(store, changes, embedder, report, listener)
+        _read_changed(store, changes, embedder, report, listener, meanwhile)
     if gone:  # last, so that a renamed file can take over its old vectors
         report.removed += store.counts(Scope(within=tuple(gone))).documents
         store.remove(files=gone)
@@ -65,7 +67,12 @@ def note_times(store: Store, changes: Changes) -> None:
 
 
 def _read_changed(
-    store: Store, changes: Changes, embedder: Embedder, report: IngestReport, listener: Listener
+    store: Store,
+    changes: Changes,
+    embedder: Embedder,
+    report: IngestReport,
+    listener: Listener,
+    meanwhile: Callable[[], object],
 ) -> None:
     jobs = [
         Job(entry.path, entry.location, entry.size, changes.choices.metadata(entry.path))
@@ -76,6 +83,7 @@ def _read_changed(
     check_stamp(store, embedder)  # also fetches the model, once, before any worker wants it
     meter = _Meter(jobs, listener)
     with Pool(list(isolated.values()), writer.held, embedder) as pool:
+        meanwhile()
 
         def outcomes() -> Iterator[tuple[Job, Outcome]]:
             for job in jobs:

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import os
 import pickle
 import queue
@@ -18,6 +19,7 @@ def serve() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a parser prints must not get into the replies
     _limit_self()
+    gc.set_threshold(100_000)  # parsing makes many objects and few cycles
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     from hopcite.core.errors import HopciteError

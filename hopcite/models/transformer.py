@@ -1,9 +1,7 @@
 """Runs a small ONNX transformer, one text a call and one call a core."""
 
-import os
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hopcite.core.errors import ModelError
+from hopcite.core.machine import cores
 from hopcite.models.hub import ModelFiles, canonical_name, prepare
 
 if TYPE_CHECKING:
@@ -18,9 +17,13 @@ if TYPE_CHECKING:
 
     from hopcite.core.records import Vectors
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_workers = ThreadPoolExecutor(_CORES, thread_name_prefix="hopcite-model")
-_loading = threading.Lock()
+_workers = ThreadPoolExecutor(cores(), thread_name_prefix="hopcite-model")
+
+
+def preload(model: object) -> None:
+    """Starts loading a local model. Most of that runs outside Python, beside the caller's work."""
+    if isinstance(model, Transformer):
+        _ = model._tokenizer, model._session
 
 
 class Transformer:
@@ -38,23 +41,19 @@ class Transformer:
         return prepare(self.name, self._classify)
 
     @cached_property
-    def _tokenizer(self) -> "CompiledTokenizer":
+    def _tokenizer(self) -> "Future[CompiledTokenizer]":
         from tokenizers import Tokenizer
 
-        return Tokenizer.from_file(self.files.tokenizer).compile()
+        return _loading(lambda file: Tokenizer.from_file(str(file)).compile(), self.files.tokenizer)
 
     @cached_property
-    def _session(self) -> Any:
+    def _session(self) -> "Future[Any]":
         from hopcite.models.runtime import open_session
 
-        graph = Path(self.files.graph)
-        try:
-            return open_session(graph)
-        except Exception as error:  # the runtime's errors share no other base
-            raise ModelError(f"Cannot load {graph}. Delete it, and it is made anew.") from error
+        return _loading(open_session, self.files.graph)
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        encode = self._tokenizer.encode
+        encode = self._tokenizer.result().encode
         return [
             len(encode(text, add_special_tokens=False, padding=None, truncation=None))
             for text in texts
@@ -68,8 +67,8 @@ class Transformer:
     ) -> "Vectors":
         from tokenizers import Truncation
 
-        with _loading:
-            session, tokenizer = self._session, self._tokenizer
+        preload(self)
+        session, tokenizer = self._session.result(), self._tokenizer.result()
         names = [given.name for given in session.get_inputs()]
         limit = Truncation(max_tokens)
 
@@ -88,3 +87,13 @@ class Transformer:
         ]
         results = map(infer, encodings) if len(inputs) < 2 else _workers.map(infer, encodings)
         return np.array(list(results), dtype=np.float32)
+
+
+def _loading(load: Callable[[Path], Any], file: str) -> "Future[Any]":
+    def loaded() -> Any:
+        try:
+            return load(Path(file))
+        except Exception as error:  # the libraries' errors share no other base
+            raise ModelError(f"Cannot load {file}. Delete it, and it is made anew.") from error
+
+    return _workers.submit(loaded)

@@ -154,12 +154,12 @@ def test_a_copy_holds_the_same(researcher, filled, tmp_path, embedder):
 
 
 def test_a_question_sees_its_paths_alone(researcher, filled):
-    assert researcher.sync_for("bees", filled / "a")[0] == Scope(within=(str(filled / "a"),))
+    assert researcher.sync_text(filled / "a")[0] == Scope(within=(str(filled / "a"),))
     answer = researcher.ask("Are apples red, and do bees hum?", filled / "a")
     assert "Bees" not in answer.model_dump_json() and answer.coverage.documents == 1
     assert researcher.status().documents == 5
     with pytest.raises(HopciteError, match=r"No document in .* can be read.*no reader"):
-        researcher.sync_for("bees", filled / "b/photo.xyz")
+        researcher.sync_text(filled / "b/photo.xyz")
 
 
 def test_a_question_embeds_the_likeliest_first(researcher, write, embedder, monkeypatch):
@@ -171,7 +171,8 @@ def test_a_question_embeds_the_likeliest_first(researcher, write, embedder, monk
     path = write("log.jsonl", "\n".join(map(json.dumps, records)))
     waiting, events = [150], []
     while waiting[-1]:
-        scope, _ = researcher.sync_for("walrus", path, events.append)
+        scope, _ = researcher.sync_text(path, events.append)
+        researcher.embed_for("walrus", scope, events.append)
         waiting.append(researcher.coverage(scope).unembedded)
         assert waiting[-1] < waiting[-2]
     assert waiting[1] >= 145 and any("walrus" in text for text in embedder.embedded[:5])

@@ -41,7 +41,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="limits are set 
 @pytest.fixture
 def misbehaving(monkeypatch):
     monkeypatch.setattr(pool, "COMMAND", [sys.executable, "-c", MISBEHAVING])
-    monkeypatch.setattr(pool, "_cores", lambda: 1)
+    monkeypatch.setattr(pool, "cores", lambda: 1)
 
 
 @linux_only
@@ -64,7 +64,7 @@ def test_ingest_retries_a_crash_and_a_question_does_not(researcher, write, monke
     with monkeypatch.context() as patch:
         patch.setattr(pool, "COMMAND", [sys.executable, "-c", MISBEHAVING])
         assert len(researcher.ingest(folder).skipped) == 1
-    assert len(researcher.sync_for("apples", folder)[1].skipped) == 1
+    assert len(researcher.sync_text(folder)[1].skipped) == 1
     assert researcher.ingest(folder).added == 1
 
 

@@ -116,5 +116,6 @@ def test_a_second_writer_is_told_and_a_question_gets_through(researcher, write, 
     with researcher.store.writing(), Indexing(researcher.index, embedder=HashEmbedder()) as second:
         with pytest.raises(StoreError, match="Another process"):
             second.ingest(write("b.txt", "Bees hum."))
-        scope, _ = second.sync_for("apples", first)
+        scope, _ = second.sync_text(first)
+        second.embed_for("apples", scope)
         assert second.coverage(scope).unembedded == 1

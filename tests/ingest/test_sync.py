@@ -175,7 +175,7 @@ def test_a_passing_fault_is_retried(researcher, write, docs, monkeypatch):
 def test_installing_ocr_retries_only_what_went_unread(researcher, write, docs, reads, monkeypatch):
     write("good.txt", "Apples are red."), write("bad.txt", bytes(range(256)))
     for installed in (False, False, True, True):
-        monkeypatch.setattr(changes, "ocr_installed", lambda installed=installed: installed)
+        monkeypatch.setattr(changes, "has_ocr", lambda installed=installed: installed)
         researcher.ingest(docs)
     assert reads == ["bad.txt", "good.txt", "bad.txt"]
 

@@ -1,6 +1,8 @@
 """The `hopcite` command."""
 
+import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 
@@ -39,4 +41,9 @@ for command in COMMANDS:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character
-    app(prog_name="hopcite")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and slow the models
+    gc.set_threshold(100_000)  # imports and documents make many objects and few cycles
+    try:
+        app(prog_name="hopcite")
+    finally:
+        gc.freeze()  # spares the exit a last collection
