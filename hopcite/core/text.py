@@ -50,10 +50,15 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Folded, stemmed words without stop words. An identifier also gives its parts."""
-    return list(chain.from_iterable(map(_word_terms, _WORD.findall(text))))
+    return list(chain.from_iterable(map(_token_terms, text.split())))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=100_000)
+def _token_terms(token: str) -> tuple[str, ...]:
+    return tuple(chain.from_iterable(map(_word_terms, words(token))))
+
+
+@lru_cache(maxsize=100_000)
 def _word_terms(word: str) -> tuple[str, ...]:
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).replace(" ", "")

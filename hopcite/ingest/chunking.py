@@ -159,14 +159,17 @@ def _cut(group: list[_Unit], start: int) -> Cut:
     cells = [unit.block.cells for unit in body if unit.block.cells]
     span = f"{cells[0].partition(':')[0]}:{cells[-1].rpartition(':')[2]}" if cells else ""
     cut = Cut(start, "", first.block.page, _location(first, span), first.headings)
+    text = ""
     for last, unit in zip([None, *group], group, strict=False):
         if last:
-            cut.text += _gap(last, unit)
-        location = _location(unit, unit.block.cells)
+            text += _gap(last, unit)
+        same = not span and not unit.block.cells and unit.headings is first.headings
+        location = cut.location if same else _location(unit, unit.block.cells)
         exact = location if location != cut.location else ""
-        at = len(cut.text)
-        cut.text += unit.text
-        cut.sentences.append(Sentence(at, len(cut.text), unit.block.kind, exact))
+        at = len(text)
+        text += unit.text
+        cut.sentences.append(Sentence(at, len(text), unit.block.kind, exact))
+    cut.text = text
     return cut
 
 

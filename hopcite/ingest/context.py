@@ -4,6 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 from hopcite.core.text import STOP_WORDS, fold, words
 from hopcite.ingest.chunking import CountTokens, Cut
@@ -26,17 +27,19 @@ def contexts(
 ) -> list[Context]:
     mentions = [_mentions(cut) for cut in cuts]
     main = _main_names(cuts, mentions, title) if len(cuts) > 1 else ""
+    sections = {cut.headings for cut in cuts}
     lines = {
         headings: _line([title, str(date or ""), _path(headings, title), main], count_tokens)
-        for headings in {cut.headings for cut in cuts}
+        for headings in sections
     }
     titled = title_keys(title)
+    headed = {headings: title_keys(headings[-1]) if headings else [] for headings in sections}
     in_title = [name.key for name in find_names(title)]
     full_names: dict[str, str] = {}
     result = []
     for position, (cut, names) in enumerate(zip(cuts, mentions, strict=True)):
         keys = [_in_full(name.key, full_names) for name in names]
-        subjects = [*titled, *(title_keys(cut.headings[-1]) if cut.headings else [])]
+        subjects = [*titled, *headed[cut.headings]]
         if position == 0:
             subjects += _opening_subject(cut, names)
             keys += in_title
@@ -46,11 +49,9 @@ def contexts(
 
 def _mentions(cut: Cut) -> list[Name]:
     """No name runs from one sentence or row into the next."""
-    characters = list(cut.text)
-    for sentence in cut.sentences[:-1]:
-        if cut.text[sentence.end].isspace():
-            characters[sentence.end] = "\t"
-    return find_names("".join(characters))
+    gaps = [sentence.end for sentence in cut.sentences[:-1] if cut.text[sentence.end].isspace()]
+    stretches = pairwise([-1, *gaps, len(cut.text)])
+    return find_names("\t".join(cut.text[gap + 1 : end] for gap, end in stretches))
 
 
 def _in_full(key: str, full_names: dict[str, str]) -> str:
@@ -70,7 +71,8 @@ def _opening_subject(cut: Cut, names: list[Name]) -> list[str]:
 
 def _main_names(cuts: Sequence[Cut], mentions: list[list[Name]], title: str) -> str:
     """The commonest names, less those in the title and words that also appear in lower case."""
-    ordinary = {word for cut in cuts for word in words(cut.text) if word.islower()} | STOP_WORDS
+    tokens = set(chain.from_iterable(cut.text.split() for cut in cuts))
+    ordinary = STOP_WORDS.union(filter(str.islower, words(" ".join(tokens))))
     in_title = set(words(fold(title)))
     counts: Counter[str] = Counter()
     written: dict[str, str] = {}

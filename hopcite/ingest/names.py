@@ -45,7 +45,8 @@ _TOKEN = (
 _GAP = r"(?:[ \u00a0]|\n(?=[^\n]))"
 _JOINER = rf"(?:(?:{'|'.join(sorted(_JOINERS))}|&){_GAP}){{0,2}}"
 _SPAN = re.compile(
-    rf"(?<![\w{MARKS}]){_TOKEN}(?:{_GAP}{_JOINER}{_TOKEN}){{0,15}}(?: \d{{1,3}}(?![\w%]|[.,]\d))?"
+    rf"(?![a-z ][^A-Z])(?<![\w{MARKS}])"  # the first test is for speed alone
+    rf"{_TOKEN}(?:{_GAP}{_JOINER}{_TOKEN}){{0,15}}(?: \d{{1,3}}(?![\w%]|[.,]\d))?"
 )
 _KEY_WORD = re.compile(rf"(?:[^\W_]|[{MARKS}])+|&")
 _DOTTED = re.compile(r"(?<=\b\w)\.(?=\w\b)")

@@ -15,7 +15,10 @@ from hopcite.models.protocols import Embedder
 
 _SPECIAL_TOKENS = 6  # room for the model's markers and its prefix
 # Amounts and table rules cost many tokens and say nothing about meaning. Keywords keep them.
-_NOT_MEANING = re.compile(r"\(?\d+(?:[.,]\d+)+\)?|[$|]|(?<=\t)\(?\d{1,3}\)?(?!\S)|[-_.=—]{3,}")
+_NOT_MEANING = re.compile(
+    r"(?=[-(\d$|_.=—])"  # for speed: most characters are passed over at once
+    r"(?:\(?\d+(?:[.,]\d+)+\)?|[$|]|(?<=\t)\(?\d{1,3}\)?(?!\S)|[-_.=—]{3,})"
+)
 
 
 def document_key(path: str, parsed: ParsedDocument) -> str:
