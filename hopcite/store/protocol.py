@@ -106,6 +106,11 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
+def embeds_alike(first: Chunk, second: Chunk) -> bool:
+    """Two chunks of one id have the same text, but what is embedded with it may have changed."""
+    return (first.context, first.summary) == (second.context, second.summary)
+
+
 def check_format(version: int, index: object) -> None:
     if version > FORMAT_VERSION:
         raise StoreError(

@@ -109,7 +109,7 @@ def test_two_writers_end_like_one(tmp_path):
 
 
 def test_a_second_writer_is_told_and_a_question_gets_through(researcher, write, monkeypatch):
-    monkeypatch.setattr("hopcite.store.embedded.store.WRITER_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("hopcite.store.embedded.folder.WRITER_WAIT_SECONDS", 0.05)
     first = write("a.txt", "Apples are red.")
     researcher.ingest(first)
     researcher.store.reset_vectors(researcher.store.embedding())

@@ -94,12 +94,12 @@ def interrupted(index, step):
 
         writes = [(Server, "write"), (Server, "delete")]
     else:
-        from hopcite.store.embedded import keywords, vectors, writer
+        from hopcite.store.embedded import arrays, keywords, writer
 
         writes = [
             (writer.Writer, "_transaction"),
-            (keywords.KeywordIndex, "update"),
-            (vectors.VectorFile, "write"),
+            (keywords, "_writing"),
+            (arrays.RecordFile, "write"),
         ]
     steps = itertools.count()
 

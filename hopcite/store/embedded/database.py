@@ -3,16 +3,20 @@
 import datetime
 import json
 import sqlite3
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hopcite.core.errors import StoreError
 from hopcite.core.records import Chunk, Document, FileState, Sentence
-from hopcite.store.protocol import FORMAT_VERSION
+from hopcite.store.protocol import FORMAT_VERSION, check_format
+
+if TYPE_CHECKING:
+    from hopcite.core.records import Vectors
 
 # A revision's chunks take consecutive row numbers, never used again. The keyword index and the
 # vector file are addressed by them. `garbage` lists rows that those two may hold but that are not,
-# or not yet, part of any document.
+# or not yet, part of any document. `removals` in `meta` counts the writes that took something
+# out of those two.
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (name TEXT PRIMARY KEY, value);
@@ -44,15 +48,34 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 
+IN_LIST = "IN (SELECT value FROM json_each(?))"
 Row = tuple[Any, ...]
+_sentence = partial(tuple.__new__, Sentence)  # several times as fast as its constructor
+_parse = json.JSONDecoder().raw_decode
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def connect(file: Path | str) -> sqlite3.Connection:
-    connection = sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
-    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-    if (version := format_version(connection)) > FORMAT_VERSION:
-        raise StoreError(f"The index has format {version}, newer than this hopcite. Upgrade it.")
-    return connection
+def connect(file: Path, frozen: bool = False) -> sqlite3.Connection:
+    """`frozen` reads without making the files through which SQLite hears of a writer."""
+    uri = file.absolute().as_uri() + ("?immutable=1" if frozen else "")
+    db = sqlite3.connect(uri, 30, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        check_format(format_version(db), file.parent)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def empty() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db.executescript(SCHEMA)
+    return db
+
+
+def read_meta(db: sqlite3.Connection) -> dict[str, Any]:
+    return dict(db.execute("SELECT name, value FROM meta"))
 
 
 def format_version(connection: sqlite3.Connection) -> int:
@@ -83,23 +106,23 @@ def document_row(first_row: int, document: Document) -> Row:
 def document_of(row: Row) -> Document:
     _, key, path, source, title, digest, chunk_count, date, pages, metadata = row
     day = datetime.date.fromisoformat(date) if date else None
-    return Document(key, path, source, title, digest, chunk_count, day, pages, json.loads(metadata))
+    return Document(key, path, source, title, digest, chunk_count, day, pages, _parse(metadata)[0])
 
 
 def chunk_row(row: int, chunk: Chunk) -> Row:
     return (
         *(row, chunk.id, chunk.position, chunk.start, chunk.text, chunk.page, chunk.location),
-        *(json.dumps(chunk.sentences, separators=(",", ":")), chunk.context),
-        *(" ".join(chunk.terms), " ".join(chunk.names), " ".join(chunk.subjects), chunk.summary),
+        *(_compact(chunk.sentences), chunk.context, *keywords_of(chunk), chunk.summary),
     )
 
 
-def chunk_of(row: Row, document: Document) -> Chunk:
-    _, id_, position, start, text, page, location, spans, context, terms, names, about, summary = (
-        row
-    )
-    sentences = [Sentence(*span) for span in json.loads(spans)]
+def keywords_of(chunk: Chunk) -> tuple[str, str, str]:
+    return " ".join(chunk.terms), " ".join(chunk.names), " ".join(chunk.subjects)
+
+
+def chunk_of(row: Row, document: Document, vector: "Vectors | None") -> Chunk:
+    spans, context, terms, names, subjects, summary = row[7:]
     return Chunk(
-        *(id_, document, position, start, text, page, location, sentences, context),
-        *(terms.split(), names.split(), about.split(), summary),
+        *(row[1], document, *row[2:7], list(map(_sentence, _parse(spans)[0])), context),
+        *(terms.split(), names.split(), subjects.split(), summary, vector),
     )

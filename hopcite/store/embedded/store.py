@@ -3,10 +3,10 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from hopcite.core.errors import StoreError
 from hopcite.core.records import (
@@ -22,33 +22,32 @@ from hopcite.core.records import (
     TextQuery,
 )
 from hopcite.store.embedded import database
-from hopcite.store.embedded.snapshot import IN_LIST, Snapshot, scope_filter, under
-from hopcite.store.embedded.writer import Writer
-from hopcite.store.protocol import BusyError, Memo
+from hopcite.store.embedded.database import IN_LIST
+from hopcite.store.embedded.folder import locked
+from hopcite.store.embedded.reader import Reader
+from hopcite.store.embedded.scopes import in_scope, under
+from hopcite.store.embedded.snapshot import Snapshot
+from hopcite.store.protocol import Memo
 
 if TYPE_CHECKING:
     from hopcite.core.records import Vectors
+    from hopcite.store.embedded.writer import Writer
 
-WRITER_WAIT_SECONDS = 10
+Result = TypeVar("Result")
 
 
 class EmbeddedStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._db: sqlite3.Connection | None = None
-        self._snapshot: Snapshot | None = None
-        self._version = -1
-        self._read_lock = threading.RLock()
+        self._reader = Reader(folder)
         self._write_lock = threading.RLock()
         self._writer: Writer | None = None
 
     def search_text(self, queries: Sequence[TextQuery], scope: Scope) -> list[list[Match]]:
-        with self._reading() as now:
-            return [now.search_text(query, scope) for query in queries]
+        return self._search(lambda now: now.search_text(queries, scope))
 
     def search_vectors(self, vectors: "Vectors", scope: Scope, limit: int) -> list[list[Match]]:
-        with self._reading() as now:
-            return now.search_vectors(vectors, scope, limit)
+        return self._search(lambda now: now.search_vectors(vectors, scope, limit))
 
     def frequencies(self, terms: Sequence[str], names: Sequence[str]) -> Frequencies:
         with self._reading() as now:
@@ -59,9 +58,8 @@ class EmbeddedStore:
 
     def chunks(self, ids: Sequence[str], scope: Scope) -> list[Chunk]:
         with self._reading() as now:
-            found, spans = now.rows_of(ids), now.spans(scope)
-            rows = [found[id_] for id_ in ids if id_ in found]
-            rows = [row for row in rows if spans is None or any(a <= row < b for a, b in spans)]
+            found, allowed = now.rows_of(ids), now.select(scope).rows
+            rows = [found[id_] for id_ in ids if id_ in found and found[id_] in allowed]
             return list(now.chunks(rows).values())
 
     def neighbours(self, chunks: Sequence[Chunk], reach: int = 1) -> list[list[Chunk]]:
@@ -72,7 +70,7 @@ class EmbeddedStore:
                 row = rows.get(chunk.id)
                 around = [] if row is None else range(row - reach, row + reach + 1)
                 near = now.chunks(other for other in around if other != row).values()
-                result.append([n for n in near if n.document.key == chunk.document.key])
+                result.append([n for n in near if _version(n) == _version(chunk)])
             return result
 
     def counts(self, scope: Scope) -> Counts:
@@ -80,7 +78,7 @@ class EmbeddedStore:
             return now.counts(scope)
 
     def documents(self, scope: Scope) -> Iterator[Document]:
-        where, values = scope_filter(scope)
+        where, values = in_scope(scope)
         with self._reading() as now:
             rows = now.db.execute(f"SELECT * FROM documents WHERE {where}", values).fetchall()
         return map(database.document_of, rows)
@@ -106,9 +104,7 @@ class EmbeddedStore:
 
     def unembedded(self, scope: Scope, limit: int) -> list[Chunk]:
         with self._reading() as now:
-            sql, values = now.unembedded_rows(scope)
-            rows = now.db.execute(f"{sql} LIMIT ?", [*values, limit]).fetchall()
-            return list(now.chunks(row for (row,) in rows).values())
+            return now.unembedded(scope, limit)
 
     def embedding(self) -> EmbeddingStamp | None:
         with self._reading() as now:
@@ -125,29 +121,16 @@ class EmbeddedStore:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
+        from hopcite.store.embedded.writer import Writer
 
-        with self._write_lock:
-            if self._writer:
-                yield
-                return
-            lock = FileLock(self._folder / "writer.lock")
-            with self._reported():
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                try:
-                    lock.acquire(timeout=WRITER_WAIT_SECONDS)
-                except Timeout:
-                    message = f"Another process is writing to {self._folder}. Try again after it."
-                    raise BusyError(message) from None
-            try:
+        with self._write_lock, ExitStack() as stack:
+            if not self._writer:
                 with self._reported():
-                    self._writer = Writer(self._folder)
-                yield
-            finally:
-                if self._writer:
-                    self._writer.close()
-                self._writer = None
-                lock.release()
+                    stack.enter_context(locked(self._folder))
+                    self._writer = stack.enter_context(closing(Writer(self._folder)))
+                    stack.callback(setattr, self, "_writer", None)
+                    self._writer.begin()
+            yield
 
     def put(self, revisions: Sequence[Revision], files: Sequence[FileState] = ()) -> None:
         with self._changing() as writer:
@@ -170,40 +153,22 @@ class EmbeddedStore:
             writer.put_memos(owner, values, replace)
 
     def close(self) -> None:
-        with self._read_lock:
-            if self._db:
-                self._db.close()
-            self._db = self._snapshot = None
+        self._reader.close()
+
+    def _search(self, search: Callable[[Snapshot], Result]) -> Result:
+        with self._reported():
+            return self._reader.search(search)
 
     @contextmanager
-    def _changing(self) -> Iterator[Writer]:
+    def _changing(self) -> Iterator["Writer"]:
         with self.writing(), self._reported():
             assert self._writer
             yield self._writer
 
     @contextmanager
     def _reading(self) -> Iterator[Snapshot]:
-        with self._read_lock, self._reported():
-            db = self._connection()
-            db.execute("BEGIN")
-            try:
-                version = db.execute("PRAGMA data_version").fetchone()[0]
-                if not self._snapshot or self._snapshot.db is not db or version != self._version:
-                    self._snapshot, self._version = Snapshot(db, self._folder), version
-                yield self._snapshot
-            finally:
-                db.rollback()
-
-    def _connection(self) -> sqlite3.Connection:
-        file = self._folder / "index.sqlite"
-        if not self._db and file.exists():
-            db = database.connect(file)
-            self._db = db if database.format_version(db) else None
-        if self._db:
-            return self._db
-        empty = database.connect(":memory:")
-        empty.executescript(database.SCHEMA)
-        return empty
+        with self._reported(), self._reader.snapshot() as now:
+            yield now
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
@@ -211,3 +176,7 @@ class EmbeddedStore:
             yield
         except (sqlite3.Error, OSError, ValueError) as error:  # tantivy raises ValueError
             raise StoreError(f"Cannot use the index at {self._folder}: {error}") from error
+
+
+def _version(chunk: Chunk) -> tuple[str, str]:
+    return chunk.document.key, chunk.document.digest

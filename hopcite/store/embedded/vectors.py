@@ -1,68 +1,116 @@
-"""Vectors as a mapped array of bytes, addressed by row. A row of zeros has no vector."""
+"""Vectors, a byte to a dimension, and the search for the nearest of them."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from hopcite.core.records import Vectors
+from hopcite.store.embedded.arrays import Array, RecordFile
+from hopcite.store.embedded.folder import DamageError
+from hopcite.store.embedded.rows import Rows, Scored
+from hopcite.store.embedded.sketches import SketchFile, Shortlister
 
-_BLOCK_ROWS = 1024
+EXACT_ROWS = 20_000  # up to here every vector in scope is scored
+SHORTLIST_ROWS = 2_000
+_SHORTLIST_PER_RESULT = 20
+_BLOCK_ROWS = 8_192
+_CENTRE_ROWS = 20_000
 
 
-class VectorFile:
-    def __init__(self, file: Path, dimensions: int) -> None:
-        self._file = file
-        self._record = np.dtype([("scale", "<f4"), ("levels", "i1", (dimensions,))])
-        count = file.stat().st_size // self._record.itemsize if file.exists() else 0
-        self._rows = (
-            np.asarray(np.memmap(file, self._record, "r", shape=count))
-            if count
-            else np.zeros(0, self._record)
-        )
+class VectorIndex:
+    """`sketches` is the name of a file that exists, or None."""
 
-    def write(self, rows: Sequence[int], vectors: "Vectors") -> None:
-        records = np.zeros(len(rows), self._record)
+    def __init__(self, vectors: Path, sketches: Path | None, dimensions: int) -> None:
+        record = np.dtype([("scale", "<f4"), ("levels", "i1", (dimensions,))])  # scale 0: none
+        self._dimensions = dimensions
+        self._file = RecordFile(vectors, record)
+        self._sketches = SketchFile(sketches, dimensions) if sketches else None
+        self._searches: dict[Rows, Shortlister | tuple[Array, Array]] = {}
+
+    def read(self, rows: Sequence[int]) -> list[Array | None]:
+        held, vectors = self._load(np.array(rows, np.intp))
+        found = dict(zip(held.tolist(), vectors, strict=True))
+        return [found.get(row) for row in rows]
+
+    def require(self, row: int) -> None:
+        """Raises unless the files reach to this row, which has been embedded."""
+        for file in filter(None, [self._file, self._sketches]):
+            if row >= len(file.mapped):
+                raise DamageError(file.path)
+
+    def search(self, queries: Array, rows: Rows, limit: int) -> list[Scored]:
+        prepared = self._prepared(rows)
+        if isinstance(prepared, Shortlister):
+            size = max(SHORTLIST_ROWS, _SHORTLIST_PER_RESULT * limit)
+            shortlists = prepared.shortlists(queries, size)
+            return [
+                _best(*self._score(some, query), limit)
+                for query, some in zip(queries, shortlists, strict=True)
+            ]
+        held, vectors = prepared
+        return [_best(held, vectors @ query, limit) for query in queries]
+
+    def write(self, rows: Sequence[int], vectors: Array) -> None:
         peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
-        levels = np.round(vectors / peaks * 127)
+        levels = np.round(vectors * (127 / peaks))
         lengths = np.linalg.norm(levels, axis=1)
+        records = np.zeros(len(rows), self._file.record)
         records["levels"] = levels
         records["scale"] = np.divide(1, lengths, where=lengths > 0, out=np.zeros_like(lengths))
-        self._file.touch()
-        with self._file.open("r+b") as file:
-            for row, record in zip(rows, records, strict=True):
-                file.seek(row * self._record.itemsize)
-                file.write(record.tobytes())
-            file.flush()
-            os.fsync(file.fileno())
+        self._file.write(np.array(rows), records)
+        if self._sketches:
+            self._sketches.write(np.array(rows), self._sketches.sketch(vectors))
 
-    def erase(self, rows: Sequence[int]) -> None:
-        rows = [row for row in rows if row < len(self._rows)]
-        self.write(rows, np.zeros((len(rows), *self._record["levels"].shape), np.float32))
+    def erase(self, rows: Rows) -> None:
+        for file in filter(None, [self._file, self._sketches]):
+            file.erase(_array(rows))
 
-    def read(self, row: int) -> "Vectors | None":
-        if row >= len(self._rows) or not self._rows["scale"][row]:
-            return None
-        vector: Vectors = self._rows["levels"][row] * self._rows["scale"][row]
-        return vector
+    def write_sketches(self, path: Path) -> None:
+        """Sketches every vector afresh, around the centre that they have now."""
+        embedded = np.flatnonzero(self._file.mapped["scale"])
+        _, sample = self._load(embedded[:: 1 + len(embedded) // _CENTRE_ROWS])
+        sketches = SketchFile(path, self._dimensions)
+        sketches.start(sample.sum(axis=0) / max(len(sample), 1))
+        for held, vectors in self._blocks(embedded):
+            sketches.write(held, sketches.sketch(vectors))
 
-    def search(
-        self, queries: "Vectors", allowed: NDArray[np.int64] | None, hidden: list[int], limit: int
-    ) -> list[list[tuple[int, float]]]:
-        rows = np.arange(len(self._rows)) if allowed is None else allowed[allowed < len(self._rows)]
-        rows = rows[(self._rows["scale"][rows] > 0) & ~np.isin(rows, hidden)]
-        scores = np.zeros((len(queries), len(rows)), np.float32)
-        for at in range(0, len(rows), _BLOCK_ROWS):
-            block = self._rows["levels"][rows[at : at + _BLOCK_ROWS]].astype(np.float32)
-            scores[:, at : at + _BLOCK_ROWS] = queries @ block.T
-        scores *= self._rows["scale"][rows]
-        return [[(int(rows[i]), float(line[i])) for i in _best(line, limit)] for line in scores]
+    def _prepared(self, rows: Rows) -> Shortlister | tuple[Array, Array]:
+        """The last few scopes are kept, since one question searches each many times."""
+        prepared = self._searches.pop(rows, None)
+        if prepared is None and self._sketches and len(rows) > EXACT_ROWS:
+            prepared = Shortlister(self._sketches, _array(rows))
+        self._searches = dict(list(self._searches.items())[-3:])
+        self._searches[rows] = prepared or self._load(_array(rows))
+        return self._searches[rows]
+
+    def _blocks(self, rows: Array) -> Iterator[tuple[Array, Array]]:
+        return (self._load(rows[at : at + _BLOCK_ROWS]) for at in range(0, len(rows), _BLOCK_ROWS))
+
+    def _score(self, rows: Array, query: Array) -> tuple[Array, Array]:
+        held, records = self._records(rows)
+        return held, (records["levels"].astype(np.float32) @ query) * records["scale"]
+
+    def _load(self, rows: Array) -> tuple[Array, Array]:
+        held, records = self._records(rows)
+        vectors = records["levels"].astype(np.float32)
+        vectors *= records["scale"][:, None]
+        return held, vectors
+
+    def _records(self, rows: Array) -> tuple[Array, Array]:
+        """Those of `rows` that have a vector, and their records."""
+        mapped = self._file.mapped
+        rows = rows[rows < len(mapped)]
+        rows = rows[mapped["scale"][rows] > 0]
+        return rows, mapped.take(rows)
 
 
-def _best(scores: "Vectors", limit: int) -> NDArray[np.intp]:
+def _array(rows: Rows) -> Array:
+    starts, stops = np.array(rows.spans, np.intp).reshape(-1, 2).T
+    sizes = stops - starts
+    return np.arange(len(rows)) + np.repeat(stops - np.cumsum(sizes), sizes)
+
+
+def _best(rows: Array, scores: Array, limit: int) -> Scored:
     top = np.argpartition(-scores, limit)[:limit] if limit < len(scores) else np.arange(len(scores))
-    return top[np.lexsort((top, -scores[top]))]
+    top = top[np.lexsort((top, -scores[top]))]
+    return list(zip(rows[top].tolist(), scores[top].tolist(), strict=True))

@@ -17,7 +17,7 @@ from weaviate.exceptions import WeaviateBaseError, WeaviateBatchError
 from hopcite.core.errors import StoreError
 from hopcite.core.records import Chunk, EmbeddingStamp, FileState, Revision
 from hopcite.store.batching import batched
-from hopcite.store.protocol import check_dimensions
+from hopcite.store.protocol import check_dimensions, embeds_alike
 from hopcite.store.weaviate import objects
 from hopcite.store.weaviate.objects import label, labels, of_kind, state_record
 from hopcite.store.weaviate.reading import WeaviateReader, reported
@@ -127,7 +127,7 @@ class WeaviateStore(WeaviateReader):
         groups: dict[str, list[Chunk]] = defaultdict(list)
         for stored, row in self._holding("passage", labels(given)):
             chunk = given[stored.id]
-            if (stored.context, stored.summary) == (chunk.context, chunk.summary):
+            if embeds_alike(stored, chunk):
                 groups[row.properties["revision"]].append(replace(stored, vector=chunk.vector))
         records = (
             record
