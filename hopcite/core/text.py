@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -55,7 +56,7 @@ def terms(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _token_terms(token: str) -> tuple[str, ...]:
-    return tuple(chain.from_iterable(map(_word_terms, words(token))))
+    return tuple([term for word in words(token) for term in _word_terms(word)])
 
 
 @lru_cache(maxsize=100_000)
@@ -67,11 +68,16 @@ def _word_terms(word: str) -> tuple[str, ...]:
             pairs = [a + b for run in runs[1::2] for a, b in pairwise(run)]
             lone = [run for run in runs[1::2] if len(run) == 1]
             return (*pairs, *lone, *terms(" ".join(runs[::2])))
+    if word.isascii() and word.isalpha() and word[1:].islower():  # most words: nothing to split
+        return _stems([word.lower()[:MAX_WORD_CHARS]])
     parts = _IDENTIFIER_PART.findall(word) if word.isascii() else []
     forms = [word.replace("_", ""), *(p for p in parts if len(p) > 1 and len(parts) > 1)]
-    folded = dict.fromkeys(_THOUSANDS.sub("", fold(form))[:MAX_WORD_CHARS] for form in forms)
+    return _stems(dict.fromkeys(_THOUSANDS.sub("", fold(form))[:MAX_WORD_CHARS] for form in forms))
+
+
+def _stems(forms: Iterable[str]) -> tuple[str, ...]:
     with _stemming:
-        return tuple(_stemmer.stemWord(form) for form in folded if form and form not in STOP_WORDS)
+        return tuple(_stemmer.stemWords([f for f in forms if f and f not in STOP_WORDS]))
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

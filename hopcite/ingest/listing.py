@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from hopcite.core.errors import HopciteError, UsageError
@@ -56,10 +57,13 @@ def resolved(path: str | os.PathLike[str]) -> str:
 
 def places(path: str) -> list[str]:
     """The folders above a path, outermost first, and then the path itself."""
-    found = [path]
-    while (parent := os.path.dirname(found[-1])) not in ("", found[-1]):  # noqa: PTH120  (speed)
-        found.append(parent)
-    return found[::-1]
+    parent = os.path.dirname(path)  # noqa: PTH120  (speed)
+    return [path] if parent in ("", path) else [*_folders(parent), path]
+
+
+@lru_cache(maxsize=4_096)
+def _folders(folder: str) -> tuple[str, ...]:
+    return (*(str(above) for above in PurePath(folder).parents[::-1] if above.parts), folder)
 
 
 def is_hidden(name: str) -> bool:

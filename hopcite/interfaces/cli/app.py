@@ -42,6 +42,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and slow the models
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or every package is scanned
     gc.set_threshold(100_000)  # imports and documents make many objects and few cycles
     try:
         app(prog_name="hopcite")
