@@ -49,3 +49,20 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def word_reasoner(monkeypatch):
+    from tests.support.reasoners import WordReasoner
+
+    monkeypatch.setattr("hopcite.agent.extractive.ExtractiveReasoner", WordReasoner)
+
+
+@pytest.fixture
+def claude(monkeypatch):
+    from tests.support.anthropic_server import KEY, AnthropicServer
+
+    with AnthropicServer() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        yield server

@@ -64,7 +64,7 @@ class Asking(Indexing):
         if follow_up and resume:
             raise UsageError("Give --follow-up or --resume, not both.")
         limits = self._limits(max_hops=max_hops, max_seconds=max_seconds, max_cost=max_cost)
-        self._check_services(model, web)
+        self.check_services(model, web)
         warnings = []
         if paths:
             synced, report = self.sync_text(paths, listener, self._warm_up)
@@ -134,7 +134,7 @@ class Asking(Indexing):
         from hopcite.graphs.research import build_graph, step_limit
         from hopcite.graphs.state import Question
 
-        self._check_services(model, web)
+        self.check_services(model, web)
 
         @lru_cache(maxsize=OPEN_SUBGRAPH_RUNS)
         def run_of(question: str, run_id: str) -> "Run":
@@ -176,7 +176,7 @@ class Asking(Indexing):
             first = error.errors()[0]
             raise UsageError(f"{first['loc'][0]}: {first['msg']}.") from None
 
-    def _check_services(self, model: "ModelChoice", web: bool) -> None:
+    def check_services(self, model: "ModelChoice", web: bool) -> None:
         """Refuses a missing key before any time goes into reading files."""
         self.chat(model=model)
         if web:

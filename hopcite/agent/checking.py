@@ -106,8 +106,11 @@ def _namesakes(path: str, candidates: dict[str, list[Path]]) -> list[Path]:
     """The files whose paths end most like `path`, on whichever system that was written."""
     parts = PureWindowsPath(path).parts[::-1]
     files = candidates.get(parts[0], []) if parts else []
-    shared = [len(os.path.commonprefix([parts, file.parts[::-1]])) for file in files]
-    return [file for file, count in zip(files, shared, strict=True) if count == max(shared)]
+    for depth, part in enumerate(parts, 1):
+        if not (closer := [file for file in files if file.parts[-depth:][0] == part]):
+            break
+        files = closer
+    return files
 
 
 def _find(citation: Citation, documents: dict[str, ParsedDocument]) -> Finding:

@@ -1,9 +1,11 @@
 """Researcher's ways to look at what is indexed."""
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from hopcite.agent.asking import Asking
+from hopcite.agent.parts import PathLike
 from hopcite.agent.searching import Day, Globs, Where, checked_question
 from hopcite.core.errors import UsageError
 from hopcite.core.records import EVERYTHING, Chunk, Scope
@@ -13,6 +15,8 @@ from hopcite.tools.scope import narrow
 
 if TYPE_CHECKING:
     from networkx import Graph
+
+    from hopcite.ingest.changes import Changes
 
 MAX_REACH = 20
 NOTES: dict[SourceState, str] = {
@@ -25,6 +29,13 @@ NOTES: dict[SourceState, str] = {
     ),
 }
 _ID = re.compile(r"(\w{1,64})(?::(\d{1,9})-(\d{1,9}))?", re.ASCII)
+
+
+def scope_of(paths: Iterable[PathLike]) -> Scope:
+    """The documents under these paths; with none, all documents."""
+    from hopcite.ingest.listing import resolved, spelled
+
+    return Scope(within=tuple(spelled(resolved(path)) for path in paths) or None)
 
 
 class Reading(Asking):
@@ -65,13 +76,20 @@ class Reading(Asking):
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
         return self.retriever.neighbourhood(query, scope)
 
+    def has_changed(self, paths: Iterable[PathLike]) -> bool:
+        """Whether these files and folders differ from what was last indexed of them."""
+        changes = self._changes(paths)
+        return changes.has_news or bool(changes.gone)
+
     def _excerpt(self, name: str, chunk: Chunk, start: int, end: int, reach: int) -> Excerpt:
         from hopcite.ingest.revision import stored_text
 
-        around = self.store.neighbours([chunk], reach)[0] if reach else []
-        up_to = [*(other for other in around if other.position < chunk.position), chunk]
-        text = stored_text([*up_to, *around[len(up_to) - 1 :]])
-        offset = len(stored_text(up_to)) - len(chunk.text)
+        around = [chunk, *self.store.neighbours([chunk], reach + 1)[0]]
+        near = {other.position - chunk.position: other for other in around}
+        shown = [near[step] for step in range(-reach, reach + 1) if step in near]
+        earlier, later = near.get(-reach - 1), near.get(reach + 1)
+        text = stored_text(shown)
+        offset = len(stored_text(shown[: shown.index(chunk) + 1])) - len(chunk.text)
         exact = [s.location for s in chunk.sentences if (s.start, s.end) == (start, end)]
         document, state = chunk.document, self._state(chunk.document.path)
         return Excerpt(
@@ -87,15 +105,24 @@ class Reading(Asking):
             before=text[: offset + start],
             quote=chunk.text[start:end],
             after=text[offset + end :],
+            earlier=earlier.id if earlier else None,
+            later=later.id if later else None,
         )
 
-    def _state(self, path: str) -> SourceState:
-        from hopcite.ingest.changes import content_of, find_changes
+    def _changes(self, paths: Iterable[PathLike]) -> "Changes":
+        from hopcite.ingest.changes import find_changes
         from hopcite.ingest.choices import Choice
+        from hopcite.ingest.listing import resolved
+
+        locations = list(map(resolved, paths))
+        return find_changes(self.store, locations, self.index, Choice(), retry_crashed=False)
+
+    def _state(self, path: str) -> SourceState:
+        from hopcite.ingest.changes import content_of
 
         if path.startswith("memory:"):
             return "current"
-        changes = find_changes(self.store, [path], self.index, Choice(), retry_crashed=False)
+        changes = self._changes([path])
         if path not in changes.listing.files or path not in changes.known:
             return "missing"
         indexed = changes.known[path]

@@ -77,7 +77,7 @@ class Researcher(Reviewing):
         return check(saved, folder)
 
     def as_tool(self, name: str = "research", description: str = "", **options: Any) -> "BaseTool":
-        """A LangChain tool that takes a question. `options` go to `ask`, out of the model's reach."""
+        """A LangChain tool that takes a question. The model cannot alter `ask`'s `options`."""
         from hopcite.agent.langchain_adapters import research_tool
 
         return research_tool(self, name, description, **options)

@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from hopcite.agent.conversation import common_scope
 from hopcite.agent.indexing import Paths
-from hopcite.agent.reading import Reading
+from hopcite.agent.reading import Reading, scope_of
+from hopcite.agent.review_plan import describe_plan
 from hopcite.agent.review_run import Cell, ReviewRun
 from hopcite.agent.searching import Day, Globs, Where, checked_question
 from hopcite.core.errors import UsageError
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 
 MAX_CELLS = 20_000
 DEFAULT_TOTAL_COST = 10.0
-DOCUMENTS_SHOWN = 20
 
 
 class Reviewing(Reading):
@@ -56,20 +57,24 @@ class Reviewing(Reading):
             raise UsageError("There is no question. Say what to ask of each document.")
         if not max_cost >= 0:
             raise UsageError(f"max_cost must be zero or more, not {max_cost}.")
+        chat = self.chat(model=model)
         if paths:
-            scope = self._synced(paths, scope, listener)
+            locations = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+            for warning in self.ingest(locations, listener=listener).warnings:
+                listener(Notice(text=warning))
+            scope = common_scope(self.store, scope_of(locations), scope)
         self.require_documents()
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
-        review = Review(questions=asked, rows=[], model=self.model_name(model))
+        review = Review(questions=asked, rows=[], model=chat.name if chat else "none")
         cells = self._lay_out(review, scope, resume)
-        if review.model != "none" and cells:
-            plan = self._plan(review, cells, model, max_cost)
+        if chat and cells:
+            plan = describe_plan(cells, chat.backend, max_cost)
             if model is not None:
                 listener(Notice(text=plan))
             elif not (confirm and confirm(f"{plan}\nGo ahead?")):
                 raise UsageError(
                     f"A review sends text from every document in scope to {review.model}. To "
-                    "allow that, name the model (--model, or model=); none keeps it all here."
+                    "allow that, name the model (--model, or model=). The name none sends nothing."
                 )
 
         def ask(cell: Cell, dollars: float, cancelled: threading.Event) -> Answer:
@@ -85,15 +90,6 @@ class Reviewing(Reading):
         ReviewRun(review, ask, max_cost, self.settings.max_cost, listener).fill(cells)
         review.usage.seconds = time.monotonic() - started
         return review
-
-    def _synced(self, paths: Paths, scope: Scope, listener: Listener) -> Scope:
-        from hopcite.ingest.listing import resolved, spelled
-
-        if scope != EVERYTHING:
-            raise UsageError("Give paths or a scope, not both.")
-        listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-        self.ingest(listed, listener=listener)
-        return Scope(within=tuple(spelled(resolved(path)) for path in listed))
 
     def _lay_out(self, review: Review, scope: Scope, earlier: Review | None) -> list[Cell]:
         """Adds the rows, with the answers that still hold, and lists the cells left to fill."""
@@ -134,11 +130,6 @@ class Reviewing(Reading):
             if other.key != other.path:
                 inside[other.path].append(other.key)
         return [Scope(within=(d.key,), without=tuple(inside.get(d.key, ()))) for d in documents]
-
-    def _plan(
-        self, review: Review, cells: list[Cell], model: "str | BaseChatModel | None", limit: float
-    ) -> str:
-        return ""
 
 
 def _answers_of(review: Review) -> dict[tuple[str, str, str], Answer]:

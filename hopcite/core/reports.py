@@ -25,6 +25,8 @@ class Excerpt(Model, Displayable):
     before: str = ""
     quote: str = ""
     after: str = ""
+    earlier: str | None = None  # the id of the passage that precedes this text, if one does
+    later: str | None = None
 
 
 class ReviewRow(Model):

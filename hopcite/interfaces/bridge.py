@@ -9,14 +9,13 @@ from typing import TypeVar
 from hopcite.core.events import Event, Listener
 
 Result = TypeVar("Result")
+Work = Callable[[Listener, threading.Event], Result]
 
 _workers = ThreadPoolExecutor(32, "hopcite-call")
 
 
-async def events_then_result(
-    work: Callable[[Listener], Result],
-) -> AsyncGenerator[Event | Result, None]:
-    """If the consumer goes away, the work is interrupted at its next event."""
+async def events_then_result(work: Work[Result]) -> AsyncGenerator[Event | Result, None]:
+    """If the consumer goes away, `work`'s flag is set, and it is interrupted at its next event."""
     loop = asyncio.get_running_loop()
     queue: asyncio.Queue[Event | None] = asyncio.Queue()
     abandoned = threading.Event()
@@ -26,7 +25,7 @@ async def events_then_result(
             raise asyncio.CancelledError
         loop.call_soon_threadsafe(queue.put_nowait, event)
 
-    result = loop.run_in_executor(_workers, work, listener)
+    result = loop.run_in_executor(_workers, work, listener, abandoned)
     result.add_done_callback(lambda _: queue.put_nowait(None))
     try:
         while event := await queue.get():

@@ -3,7 +3,6 @@
 import datetime
 import threading
 import time
-from collections.abc import Callable
 from contextlib import aclosing
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
@@ -18,11 +17,13 @@ from hopcite.core.errors import HopciteError
 from hopcite.core.events import Event, HopFound, Listener, Notice, Progress
 from hopcite.core.reports import Excerpt
 from hopcite.core.types import Answer, Model, Passage
-from hopcite.interfaces.bridge import events_then_result
+from hopcite.interfaces.background_sync import BackgroundSync
+from hopcite.interfaces.bridge import Work, events_then_result
 from hopcite.interfaces.service import MAX_GLOBS, Listing, Service
+from hopcite.models.chat_protocol import estimated_tokens
+from hopcite.render.wording import progress
 
 DEFAULT_SECONDS = 50.0  # under the minute that many clients wait
-BYTES_PER_TOKEN = 3  # errs on the safe side for English
 MAX_UNREAD_LISTED = 10
 INSTRUCTIONS = (
     "Research over the user's indexed documents. Use `search` to get evidence and reason over it "
@@ -47,54 +48,19 @@ class Evidence(Model):
     unembedded: int = Field(description="Passages that only keywords and names can find so far")
 
 
-class FirstSync:
-    """Syncs in the background, so that a client's handshake does not wait for it."""
-
-    def __init__(self, service: Service) -> None:
-        self._searchable = threading.Event()
-        self._state = "starting"
-        self._error: HopciteError | None = None
-        if service.paths:
-            threading.Thread(target=self._run, args=[service], daemon=True).start()
-        else:
-            self._searchable.set()
-
-    def wait(self, seconds: float) -> None:
-        if not self._searchable.wait(seconds):
-            raise HopciteError(f"The documents are being indexed ({self._state}). Try again soon.")
-        if self._error:
-            raise HopciteError(str(self._error))
-
-    def _run(self, service: Service) -> None:
-        try:
-            service.sync(self._watch)
-        except HopciteError as error:
-            self._error = error
-        finally:
-            self._searchable.set()
-
-    def _watch(self, event: Event) -> None:
-        if isinstance(event, Progress):
-            self._state = _message(event)
-            if event.stage == "embedding":
-                self._searchable.set()
-
-
 def create_server(service: Service) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "hopcite", instructions=INSTRUCTIONS, version=version("hopcite"), log_level="WARNING"
     )
     local = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-    researcher, first_sync = service.researcher, FirstSync(service)
+    researcher, sync = service.researcher, BackgroundSync(service)
 
     async def call(
-        context: Context[Any, Any],
-        work: Callable[[Listener], Result],
-        patience: float = DEFAULT_SECONDS,
+        context: Context[Any, Any], work: Work[Result], patience: float = DEFAULT_SECONDS
     ) -> Result:
-        def when_ready(listener: Listener) -> tuple[Result]:
-            first_sync.wait(patience)
-            return (work(listener),)
+        def when_ready(listener: Listener, cancelled: threading.Event) -> tuple[Result]:
+            sync.wait(patience)
+            return (work(listener, cancelled),)  # wrapped, to tell it from an event
 
         steps = 0
         try:
@@ -126,10 +92,10 @@ def create_server(service: Service) -> MCPServer[Any]:
         """
         deadline = time.monotonic() + max_seconds
 
-        def work(listener: Listener) -> Answer:
+        def work(listener: Listener, cancelled: threading.Event) -> Answer:
             scope = service.scope(only, after, before)
             left = max(deadline - time.monotonic(), 0.001)
-            return _brief(service.ask(question, scope, listener, follow_up, left))
+            return _brief(service.ask(question, scope, listener, cancelled, follow_up, left))
 
         return await call(context, work, max_seconds)
 
@@ -149,7 +115,7 @@ def create_server(service: Service) -> MCPServer[Any]:
         passage `linked_from`. The nearest passages come back even if none holds the answer.
         """
 
-        def work(_: Listener) -> Evidence:
+        def work(*_: object) -> Evidence:
             scope = service.scope(only, after, before)
             found, coverage = researcher.search(query, k, scope=scope), researcher.coverage(scope)
             evidence = Evidence(
@@ -175,8 +141,9 @@ def create_server(service: Service) -> MCPServer[Any]:
         """Read the text around a citation or passage: `before`, `quote`, then `after`.
 
         If `state` is not `current`, the source has changed or gone, and `note` says how.
+        To go further, read the id in `earlier` or `later`.
         """
-        return await call(context, lambda _: researcher.read(id, reach, scope=service.scope()))
+        return await call(context, lambda *_: researcher.read(id, reach, scope=service.scope()))
 
     @server.tool(annotations=local)
     async def documents(
@@ -187,7 +154,7 @@ def create_server(service: Service) -> MCPServer[Any]:
     ) -> Listing:
         """List the documents that can be searched, and the files that could not be read."""
         return await call(
-            context, lambda _: service.documents(service.scope(), matching, offset, limit)
+            context, lambda *_: service.documents(service.scope(), matching, offset, limit)
         )
 
     return server
@@ -197,7 +164,7 @@ def _message(event: Event) -> str:
     """Empty for a draft: unverified text never reaches the caller."""
     match event:
         case Progress():
-            return f"{event.stage} {event.done} of {event.total}"
+            return progress(event)
         case HopFound():
             return f"Searched: {event.hop.question}"
         case Notice():
@@ -205,8 +172,8 @@ def _message(event: Event) -> str:
     return ""
 
 
-def _tokens(evidence: Evidence) -> float:
-    return len(evidence.model_dump_json(indent=2).encode()) / BYTES_PER_TOKEN
+def _tokens(evidence: Evidence) -> int:
+    return estimated_tokens(evidence.model_dump_json(indent=2))
 
 
 def _brief(answer: Answer) -> Answer:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hopcite.agent.reading import scope_of
 from hopcite.agent.researcher import Researcher
 from hopcite.agent.searching import Day, Globs, Where
 from hopcite.core.errors import UsageError
@@ -39,14 +40,15 @@ class Service:
 
     def check_ready(self) -> None:
         """Raises at start-up what every question would otherwise raise."""
-        if not (self.paths or self.web):
-            self.researcher.require_documents()
-        self.scope()
-        self.researcher.model_name()
+        self.researcher.check_services(None, self.web)
+        if not self.paths:  # otherwise the first sync may yet bring what the scope names
+            if not self.web:
+                self.researcher.require_documents()
+            self.scope()
 
     def scope(self, only: Globs = None, after: Day = None, before: Day = None) -> Scope:
         """Worked out for each call, so that it takes in files added since the start."""
-        store, scope = self.researcher.store, Scope(within=tuple(map(str, self.paths)) or None)
+        store, scope = self.researcher.store, scope_of(self.paths)
         scope = narrow(
             store, scope, only=self.only, after=self.after, before=self.before, where=self.where
         )
@@ -57,6 +59,7 @@ class Service:
         question: str,
         scope: Scope,
         listener: Listener,
+        cancelled: threading.Event | None = None,
         follow_up: str | None = None,
         max_seconds: float | None = None,
     ) -> Answer:
@@ -71,6 +74,7 @@ class Service:
             max_seconds=min(limit, max_seconds or limit),
             follow_up=follow_up,
             listener=listener,
+            cancelled=cancelled,
         )
         self._answered.add(answer.id)
         return answer

@@ -4,10 +4,10 @@ from functools import cache
 from importlib.resources import files
 
 from hopcite.core.reports import CheckReport, Excerpt, Review, ReviewRow
-from hopcite.core.types import Answer, IndexStatus, IngestReport, Passage
+from hopcite.core.types import Answer, Documents, IndexStatus, IngestReport, Passage, Passages
 from hopcite.render import wording
 from hopcite.render.answer import answer_html, badge, notice, unread_list
-from hopcite.render.markup import Content, Html, join, table, tag
+from hopcite.render.markup import Content, Html, table, tag
 from hopcite.render.quotes import heading, source_name
 from hopcite.render.sources import with_short_sources
 
@@ -39,10 +39,7 @@ def to_document(result: Answer | Review) -> str:
     """A file that stands alone, runs nothing and loads nothing."""
     title = result.question if isinstance(result, Answer) else "Review"
     width = "50rem" if isinstance(result, Answer) else "none"
-    page_style = (
-        ":root{color-scheme:light dark}"
-        f"body{{max-width:{width};margin:2rem auto;padding:0 1rem;font-family:system-ui,sans-serif}}"
-    )
+    page_style = f":root{{color-scheme:light dark;max-width:{width};margin:auto;padding:1em}}"
     head = Html(
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         '<meta http-equiv="Content-Security-Policy" '
@@ -63,8 +60,10 @@ def _body(result: object, max_rows: int | None = None) -> Content:
             return answer_html(result)
         case Passage():
             return _passage(result)
-        case list():
+        case Passages():
             return _passages(result, max_rows)
+        case Documents():
+            return _documents(result, max_rows)
         case Excerpt():
             return _excerpt(result)
         case IngestReport():
@@ -96,7 +95,7 @@ def _passage(passage: Passage, rank: int | None = None) -> Html:
     return tag(
         "div.hc-card",
         heading(passage),
-        tag("div.hc-text.hc-plain", passage.text, dir="auto"),
+        tag("div.hc-text", passage.text, dir="auto"),
         tag("small", how, link),
     )
 
@@ -106,6 +105,15 @@ def _passages(passages: list[Passage], max_rows: int | None) -> Content:
         return tag("p.hc-quiet", "No passages found.")
     cards = [_passage(passage, rank) for rank, passage in enumerate(passages[:max_rows], 1)]
     return [cards, _left_out(len(passages) - len(cards))]
+
+
+def _documents(documents: Documents, max_rows: int | None) -> Content:
+    rows: list[list[Content]] = [
+        [source_name(d.source), d.title, str(d.date or ""), str(d.pages or ""), str(d.passages)]
+        for d in documents[:max_rows]
+    ]
+    columns = ["Document", "Title", "Date", "Pages", "Passages"]
+    return [table(columns, rows), _left_out(len(documents) - len(rows))]
 
 
 def _excerpt(excerpt: Excerpt) -> Content:
@@ -122,10 +130,10 @@ def _figures(**counts: int) -> Html:
 
 
 def _review(review: Review, max_rows: int | None) -> Content:
-    rows = [
+    rows: list[list[Content]] = [
         [
-            join(source_name(row.source), tag("div.hc-quiet", wording.row_note(row))),
-            *(_cell(row, answer) for answer in row.answers),
+            [source_name(row.source), _aside(wording.row_note(row))],
+            *([_cell(row, each), _aside(wording.cell_note(each))] for each in row.answers),
         ]
         for row in review.rows[:max_rows]
     ]
@@ -136,6 +144,10 @@ def _review(review: Review, max_rows: int | None) -> Content:
     ]
 
 
+def _aside(text: str) -> Html | None:
+    return tag("div.hc-quiet", text) if text else None
+
+
 def _cell(row: ReviewRow, answer: Answer | None) -> Content:
     if not answer or not answer.claims:
         return tag("span.hc-quiet", wording.cell_status(row, answer))
@@ -143,7 +155,7 @@ def _cell(row: ReviewRow, answer: Answer | None) -> Content:
         tag("div", tag("mark", citation.quote), " ", tag("small", wording.place(citation)))
         for citation in answer.citations
     ]
-    label = None if answer.status in ("answered", "evidence") else [badge(answer.status), " "]
+    label = None if answer.status in wording.SETTLED else [badge(answer.status), " "]
     if wording.only_quotes(answer):
         return [label, quotes]
     text = " ".join(claim.text for claim in answer.claims)

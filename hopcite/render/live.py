@@ -12,6 +12,7 @@ from hopcite.render.answer import hop_item
 from hopcite.render.html import styled
 from hopcite.render.markup import Content, Html, tag
 from hopcite.render.sources import with_short_sources
+from hopcite.render.wording import progress
 
 REDRAW_SECONDS = 0.2
 
@@ -44,11 +45,11 @@ class _View:
         with self._lock:
             bar = _bar("Working")
             match event:
-                case Progress(stage=stage, done=done, total=total):
+                case Progress(stage=stage):
                     if stage == self._stage and time.monotonic() - self._drawn_at < REDRAW_SECONDS:
                         return
                     self._stage = stage
-                    bar = _bar(f"{stage.capitalize()} {done:,} of {total:,}", done, total)
+                    bar = _bar(progress(event), event.done, event.total)
                 case HopFound():
                     self._hops.append(hop_item(with_short_sources(event.hop)))
                 case Notice():

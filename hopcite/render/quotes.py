@@ -103,8 +103,13 @@ def _highlighted(answer: Answer, text: str, marks: list[_Marked], brief: bool) -
 
 
 def _shortened(text: str, keep_start: bool, keep_end: bool) -> str:
-    if len(text) <= CONTEXT_CHARS * (1 + keep_start + keep_end):
+    """The words next to a quote on each side, as far as the edge of its paragraph."""
+    paragraphs = text.split("\n\n")
+    if len(paragraphs) == 1 and len(text) <= CONTEXT_CHARS * (1 + keep_start + keep_end):
         return text
-    start = text[:CONTEXT_CHARS].rsplit(" ", 1)[0] + " " if keep_start else ""
-    end = " " + text[-CONTEXT_CHARS:].split(" ", 1)[-1] if keep_end else ""
-    return f"{start}…{end}"
+    first, last = paragraphs[0], paragraphs[-1]
+    if len(first) > CONTEXT_CHARS:
+        first = first[:CONTEXT_CHARS].rsplit(" ", 1)[0] + " …"
+    if len(last) > CONTEXT_CHARS:
+        last = "… " + last[-CONTEXT_CHARS:].split(" ", 1)[-1]
+    return "\n".join([first] * keep_start + [last] * keep_end)

@@ -16,7 +16,8 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:\\|\\\\")
 def short_names(sources: Iterable[str]) -> dict[str, str]:
     """A file's folder and name, and more folders where that would not tell two apart."""
     waiting = {s: re.split(r"(?<=[/\\])", s) for s in sources if _ABSOLUTE.match(s)}
-    names, depth = {}, 2
+    names: dict[str, str] = {}
+    depth = 2
     while waiting:
         endings = {source: "".join(parts[-depth:]) for source, parts in waiting.items()}
         counts = Counter(endings.values())
@@ -47,5 +48,5 @@ def _renamed(value: Any, names: dict[str, str], named: bool = False) -> Any:
         fields = {name: _renamed(field, names, name in _SOURCE_FIELDS) for name, field in value}
         return value.model_copy(update=fields)
     if isinstance(value, list):
-        return [_renamed(item, names, named) for item in value]
+        return type(value)(_renamed(item, names, named) for item in value)
     return names.get(value, value) if named else value

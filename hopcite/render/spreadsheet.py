@@ -15,7 +15,7 @@ def to_csv(table: Table) -> str:
     """CSV has no types, so text that a spreadsheet would run gets an apostrophe in front."""
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-    writer.writerows(map(_inert, row) for row in [table.columns, *table.rows])
+    writer.writerows(map(_inert, row) for row in table.with_header())
     return out.getvalue()
 
 
@@ -32,17 +32,17 @@ def to_xlsx(sheets: Mapping[str, Table]) -> bytes:
     with Workbook(out, {"in_memory": True}) as book:
         plain = book.add_format({"text_wrap": True, "valign": "top"})
         bold = book.add_format({"text_wrap": True, "valign": "top", "bold": True, "bottom": 1})
-        for name, (columns, rows) in sheets.items():
+        for name, table in sheets.items():
             sheet = book.add_worksheet(name)
-            for top, row in enumerate([columns, *rows]):
+            for top, row in enumerate(table.with_header()):
                 for left, value in enumerate(row):
                     if isinstance(value, int):
                         sheet.write_number(top, left, value, plain)
                     elif value:
                         sheet.write_string(top, left, printable(str(value)), plain if top else bold)
-            for left, cells in enumerate(zip(columns, *rows, strict=True)):
+            for left, cells in enumerate(zip(*table.with_header(), strict=True)):
                 longest = max(len(str(cell)) for cell in cells)
                 sheet.set_column(left, left, min(longest + 4, MAX_COLUMN_WIDTH))
             sheet.freeze_panes(1, 1)
-            sheet.autofilter(0, 0, len(rows), len(columns) - 1)
+            sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
     return out.getvalue()

@@ -7,7 +7,17 @@ from pydantic import BaseModel
 
 from hopcite.core.errors import MissingExtraError
 from hopcite.core.reports import CheckReport, Excerpt, Review
-from hopcite.core.types import Answer, Citation, IndexStatus, IngestReport, Passage, Skipped
+from hopcite.core.types import (
+    Answer,
+    Citation,
+    DocumentInfo,
+    Documents,
+    IndexStatus,
+    IngestReport,
+    Passage,
+    Passages,
+    Skipped,
+)
 from hopcite.render import wording
 
 if TYPE_CHECKING:
@@ -17,6 +27,9 @@ if TYPE_CHECKING:
 class Table(NamedTuple):
     columns: list[str]
     rows: list[list[object]]
+
+    def with_header(self) -> list[list[object]]:
+        return [[*self.columns], *self.rows]
 
 
 def to_dataframe(result: object) -> "DataFrame":
@@ -34,8 +47,10 @@ def to_table(result: object) -> Table:
             return _answer(result)
         case Passage() | Excerpt():
             return _fields(type(result), [result])
-        case list():
-            return _fields(type(result[0]) if result else Passage, result)
+        case Documents():
+            return _fields(DocumentInfo, result)
+        case Passages():
+            return _fields(Passage, result)
         case IngestReport():
             return _fields(Skipped, result.skipped)
         case IndexStatus():
@@ -90,7 +105,8 @@ def _review(review: Review) -> Table:
         cells: list[object] = [row.source]
         for answer in row.answers:
             cells += [wording.cell_text(row, answer), wording.cell_status(row, answer)]
-            cells.append("\n".join(map(_evidence, answer.citations)) if answer else "")
+            quotes = map(_evidence, answer.citations if answer else [])
+            cells.append("\n".join([*quotes, wording.cell_note(answer)]).strip())
         rows.append([*cells, wording.row_note(row)])
     return Table([*columns, "note"], rows)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from hopcite.core.events import Progress
 from hopcite.core.reports import CheckReport, Excerpt, ReviewRow
 from hopcite.core.types import Answer, Citation, Hop, Passage, Status
 
@@ -19,6 +20,7 @@ STATUS_NOTES: dict[Status, str] = {
     "conflicting": "The sources disagree.",
     "not_found": "The search found no answer.",
 }
+SETTLED = ("answered", "evidence")  # a review's cell needs no label to qualify these
 
 # Terminal escapes, overrides of the text's direction, and what UTF-8 cannot encode.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
@@ -30,6 +32,10 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def progress(event: Progress) -> str:
+    return f"{event.stage.capitalize()} {event.done:,} of {event.total:,}"
 
 
 def place(item: Citation | Passage | Excerpt) -> str:
@@ -94,7 +100,17 @@ def cell_text(row: ReviewRow, answer: Answer | None) -> str:
     if not answer or not answer.claims:
         return cell_status(row, answer)
     text = " ".join(claim.text for claim in answer.claims)
-    return text if answer.status in ("answered", "evidence") else f"({answer.status}) {text}"
+    return text if answer.status in SETTLED else f"({answer.status}) {text}"
+
+
+def cell_note(answer: Answer | None) -> str:
+    """What keeps a cell from being the last word on its document."""
+    if not answer or answer.status in SETTLED:
+        return ""
+    read, held = answer.coverage.passages_read, answer.coverage.passages
+    sampled = f"The likeliest {read:,} of {held:,} passages were read." if read < held else ""
+    missing = f"Missing: {'; '.join(answer.missing)}" if answer.claims and answer.missing else ""
+    return " ".join(filter(None, [answer.stopped, sampled, missing]))
 
 
 def row_note(row: ReviewRow) -> str:

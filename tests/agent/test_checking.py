@@ -65,7 +65,9 @@ def test_files_are_found_in_another_folder(write):
     answer = citing(quote_in("C:\\Users\\ada\\clientA\\notes.txt", "The fee is due."))
     assert verdicts(check(answer)) == ["missing"]
     assert check(answer, folder).ok
-    assert verdicts(check(citing(quote_in("/x/notes.txt", "Other words.")), folder)) == ["unchecked"]
+    assert verdicts(check(citing(quote_in("/x/notes.txt", "Other words.")), folder)) == [
+        "unchecked"
+    ]
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")

@@ -4,6 +4,8 @@ from hopcite.core.errors import UsageError
 from hopcite.core.records import Scope
 from tests.support.results import MAKER, QUESTION, write_folder
 
+pytestmark = pytest.mark.usefixtures("word_reasoner")
+
 
 def test_an_excerpt_is_an_exact_stretch_of_the_document(researcher, write):
     text = " ".join(f"Clause {n} sets the fee for zone {n}." for n in range(200))
@@ -17,6 +19,16 @@ def test_an_excerpt_is_an_exact_stretch_of_the_document(researcher, write):
         assert whole in text
         assert len(whole) > len(passage.text)
         assert researcher.read(passage, reach=0).quote == passage.text
+
+
+def test_a_document_can_be_read_from_end_to_end(researcher, write):
+    path = write("long.txt", " ".join(f"Clause {n} sets the fee." for n in range(200)))
+    researcher.ingest(path)
+    excerpts = [researcher.read(researcher.opening(str(path), str(path)).id[:-4], reach=0)]
+    while excerpts[-1].later:
+        excerpts.append(researcher.read(excerpts[-1].later, reach=0))
+    assert len(excerpts) == researcher.status().passages
+    assert [excerpt.earlier for excerpt in excerpts] == [None, *(e.id for e in excerpts[:-1])]
 
 
 def test_read_says_what_became_of_the_source(researcher, write):

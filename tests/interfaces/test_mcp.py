@@ -10,10 +10,13 @@ from mcp.client.streamable_http import streamable_http_client
 from hopcite.core.events import DraftWritten, Notice, Progress
 from hopcite.interfaces.mcp_server import create_server
 from hopcite.interfaces.service import Service
+from tests.support.anthropic_server import HANG
 from tests.support.results import COMMAND, MAKER, OWNER, QUESTION, answer_saying, write_folder
 from tests.support.servers import environment, serving
 
 TOKEN = "a-token-for-the-tests"
+
+pytestmark = pytest.mark.usefixtures("word_reasoner")
 
 
 async def result(client, tool, **arguments):
@@ -122,6 +125,35 @@ def test_limits_only_go_down_and_drafts_stay_inside(researcher, monkeypatch):
     assert messages == ["Planning"]
 
 
+def test_the_deadline_returns_the_evidence_so_far(claude, researcher, write):
+    claude.will(plan=HANG)
+    researcher.settings.model = "claude-sonnet-5-6"
+    researcher.ingest(write_folder(write))
+    server = create_server(Service(researcher))
+    answer = talk(server, lambda client: result(client, "ask", question=QUESTION, max_seconds=1))
+    assert (answer["status"], "seconds" in answer["stopped"]) == ("partial", True)
+    assert MAKER in answer["text"]
+
+
+def test_files_edited_while_it_runs_are_synced(researcher, write, monkeypatch):
+    monkeypatch.setattr("hopcite.interfaces.background_sync.RECHECK_SECONDS", 0)
+    server = create_server(Service(researcher, [write("a.txt", "The fee is 5.").parent]))
+
+    async def conversation(client):
+        async def texts():
+            return [p["text"] for p in (await result(client, "search", query="fee"))["passages"]]
+
+        assert await texts() == ["The fee is 5."]
+        write("a.txt", "The fee is 60.")
+        for _ in range(200):  # the first sync may still be embedding
+            if await texts() == ["The fee is 60."]:
+                break
+            await asyncio.sleep(0.05)
+        assert await texts() == ["The fee is 60."]
+
+    talk(server, conversation)
+
+
 def test_search_fits_its_token_limit(researcher, write):
     researcher.ingest(write("a.txt", " ".join(f"Fee {n} is due in May." for n in range(400))))
     server = create_server(Service(researcher))
@@ -145,4 +177,4 @@ def test_a_first_sync_that_is_slow_or_fails_is_reported(researcher, tmp_path, mo
     seconds = 0.05 if stuck else 30
     said = talk(server, lambda client: error(client, "ask", question="q", max_seconds=seconds))
     release.set()
-    assert ("reading 1 of 9" if stuck else "no file or folder") in said
+    assert ("Reading 1 of 9" if stuck else "no file or folder") in said

@@ -42,8 +42,8 @@ def test_the_tour_runs_shows_progress_and_survives_an_interrupt(tmp_path):
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     shown = Parsed("".join(output.get("data", {}).get("text/html", "") for output in outputs))
-    assert "Veltmark Energy" in shown.css_first(".hc-trail").text()
-    assert any("Greyfell Capital" in mark.text() for mark in shown.css("mark"))
+    assert shown.css(".hc-trail .hc-entity")
+    assert any("Veltmark Energy" in mark.text() for mark in shown.css("mark"))
     assert any("$590" in mark.text() for mark in shown.css(".mathjax_ignore mark"))
     assert any("Embedding" in update for update in client.updates)
     assert any(Parsed(update).css(".hc-hops li") for update in client.updates)

@@ -19,6 +19,8 @@ from hopcite.interfaces.web.listening import listen
 from hopcite.interfaces.web.locating import locate
 from tests.support.results import MAKER, OWNER, QUESTION, pdf_of, write_folder
 
+pytestmark = pytest.mark.usefixtures("word_reasoner")
+
 
 def client_of(service, token=None):
     return TestClient(create_app(service, token), base_url="http://localhost:8765")
@@ -109,7 +111,10 @@ def test_locating_ignores_spacing_hyphens_and_ligatures(gaps):
 
 def test_locating_repeats_interruptions_and_absence():
     assert locate("2023 Total 5. 2024 Total 5.", "Total 5", "2024 ") == [range(19, 26)]
-    assert spelled("Net sales SIDEBAR rose fast", "Net sales rose fast") == ["Net sales", "rose fast"]
+    assert spelled("Net sales SIDEBAR rose fast", "Net sales rose fast") == [
+        "Net sales",
+        "rose fast",
+    ]
     assert locate("Something else entirely", "Net sales rose fast") == []
 
 
@@ -147,13 +152,12 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, command):
 
 
 def test_work_stops_when_its_caller_goes_away():
-    left, outcome = threading.Event(), []
-    ended = threading.Event()
+    ended, outcome = threading.Event(), []
 
-    def work(listener):
+    def work(listener, cancelled):
         try:
             listener(Notice(text="first"))
-            left.wait()
+            cancelled.wait()
             listener(Notice(text="second"))
             outcome.append("went on")
         finally:
@@ -162,7 +166,6 @@ def test_work_stops_when_its_caller_goes_away():
     async def leave_early():
         async with aclosing(events_then_result(work)) as stream:
             await anext(stream)
-        left.set()
 
     asyncio.run(leave_early())
     assert ended.wait(30)

@@ -27,7 +27,7 @@ def ask(page, question):
 
 
 def test_an_analysts_session(write, tmp_path):
-    write("owners.txt", f"Bees swarm in May. {OWNER}")
+    write("owners.txt", f"Bees swarm in summer. {OWNER}")
     write("<i>odd.txt", f"The otter password is {HOSTILE}")
     write("empty.txt", "")
     folder = write("maker.pdf", pdf_of("A cover.", MAKER)).parent

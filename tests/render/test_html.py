@@ -4,7 +4,16 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser as Parsed
 
 from hopcite.core.reports import CheckedQuote, CheckReport, Excerpt, Review, ReviewRow
-from hopcite.core.types import Citation, Claim, Hop, IngestReport, Link, Passages
+from hopcite.core.types import (
+    Citation,
+    Claim,
+    DocumentInfo,
+    Documents,
+    Hop,
+    IngestReport,
+    Link,
+    Passages,
+)
 from hopcite.render.html import to_document, to_html
 from hopcite.render.sources import short_names
 from tests.support.results import HOSTILE, answer_saying
@@ -15,9 +24,11 @@ markup = st.text("<>&\"'/=; abp!-\x1b", min_size=1).map(lambda text: f"x/{text}"
 def results_saying(text):
     answer = answer_saying(text)
     checked = CheckedQuote(number=1, citation=answer.citations[0], verdict="changed", note=text)
+    info = DocumentInfo(source=text, path=text, title=text, date=None, pages=1, passages=1)
     return [
         answer,
         Passages(answer.passages),
+        Documents([info]),
         Excerpt(id="p", state="changed", note=text, source=text, before=text, quote=text),
         IngestReport(skipped=answer.coverage.unread, warnings=[text]),
         Review(questions=[text], rows=[ReviewRow(source=text, note=text, answers=[answer])]),

@@ -9,18 +9,20 @@ QUESTION = "Who owns the maker of the Drover battery?"
 MAKER = "The Drover battery is made by Veltmark Energy."
 OWNER = "Greyfell Capital owns Veltmark Energy."
 
-# The command line, with the embedder that the `researcher` fixture uses.
+# The command line, with the stand-in embedder and reasoner.
 COMMAND = [
     sys.executable,
     "-c",
     "import hopcite.models.embedders as e, tests.support.embedders as t;"
     "e.load_embedder = lambda _: t.HashEmbedder();"
+    "import hopcite.agent.extractive as x, tests.support.reasoners as r;"
+    "x.ExtractiveReasoner = r.WordReasoner;"
     "from hopcite.interfaces.cli.app import main; main()",
 ]
 
 
 def write_folder(write):
-    write("open/owners.txt", f"Bees swarm in May. {OWNER} Hives need shade.")
+    write("open/owners.txt", f"Bees swarm in summer. {OWNER} Hives need shade.")
     write("secret/pay.txt", "The Drover battery bonus is paid to Zanzibar Holdings.")
     return write("open/maker.txt", f"Spring was wet. {MAKER} Summer was dry.").parent
 

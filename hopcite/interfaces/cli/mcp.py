@@ -39,8 +39,7 @@ def mcp(
     limits = {"max_hops": max_hops, "max_seconds": max_seconds, "max_cost": max_cost}
     researcher = common.open_researcher(index, model=model, embedder=embedder, **limits)
     service = Service(researcher, paths or (), only, after, before, common.pairs(where), web)
-    if not paths:
-        service.check_ready()
+    service.check_ready()
     if not http:
         create_server(service).run()
         return

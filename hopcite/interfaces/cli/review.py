@@ -65,10 +65,11 @@ def review(
             confirm=common.confirmer(yes),
             listener=listener,
         )
-    problem = result.stopped
+    problem, kept = result.stopped, None
     for path in destinations:
         try:
             common.say(f"Saved {export.save(result, path)}")
+            kept = path if path.suffix.lower() == ".json" else kept
         except HopciteError as error:  # such as a sheet that is open in Excel
             problem = f"{problem} {error}".strip()
     if as_json:
@@ -76,7 +77,7 @@ def review(
     else:
         _print(result, rows=bool(problem) or not destinations)
     if problem:
-        kept = export.save(result, f"review-{uuid4().hex[:8]}.json")
+        kept = kept or export.save(result, f"review-{uuid4().hex[:8]}.json")
         raise HopciteError(f"{problem} To carry on, run the command again with --resume {kept}")
 
 
@@ -87,9 +88,9 @@ def _print(result: "Review", rows: bool) -> None:
         print(common.one_line(f"{common.short_path(row.source)}  {wording.row_note(row)}"))
         for number, answer in enumerate([] if row.unread else row.answers, 1):
             places = dict.fromkeys(map(wording.place, answer.citations if answer else []))
-            where = "; ".join(filter(None, places))
+            where, note = "; ".join(filter(None, places)), wording.cell_note(answer)
             text = wording.cell_text(row, answer) + (f" ({where})" if where else "")
-            print(f"  {number}. {common.one_line(text)}")
+            print(f"  {number}. {common.one_line(f'{text} {note}')}")
         print()
     for column, question in enumerate(result.questions):
         statuses = Counter(wording.cell_status(row, row.answers[column]) for row in result.rows)

@@ -42,7 +42,7 @@ def serve(
     max_cost: common.MaxCostOption = None,
 ) -> None:
     """Serve a page for asking and reading, over a JSON API."""
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
+    if not all(map(find_spec, ["fastapi", "PIL", "uvicorn"])):
         raise MissingExtraError("hopcite serve", "serve")
     from hopcite.interfaces.cli.printing import print_report
     from hopcite.interfaces.service import Service
@@ -53,10 +53,11 @@ def serve(
     researcher = common.open_researcher(index, model=model, embedder=embedder, **limits)
     with researcher, listening.listen(host, port, token()) as socket:
         service = Service(researcher, paths or (), only, after, before, common.pairs(where), web)
+        service.check_ready()
         if paths:
             with common.progress() as listener:
                 report = service.sync(listener)
             print_report(report)
-        service.check_ready()
+            service.scope()  # refuses a glob that matches nothing
         common.say(f"Serving at {listening.address(socket)} (Ctrl-C to stop)")
         listening.run(create_app(service, token()), socket)

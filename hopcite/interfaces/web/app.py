@@ -1,7 +1,8 @@
 """The page and the JSON API under it."""
 
 import datetime
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+import threading
+from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import aclosing
 from importlib.metadata import version
 from importlib.resources import files
@@ -20,7 +21,7 @@ from hopcite.core.events import Event, Finished, Listener, ignore
 from hopcite.core.records import Scope
 from hopcite.core.reports import Excerpt
 from hopcite.core.types import Answer, IngestReport, Model, Passage
-from hopcite.interfaces.bridge import events_then_result
+from hopcite.interfaces.bridge import Work, events_then_result
 from hopcite.interfaces.service import MAX_GLOBS, Listing, Service
 from hopcite.interfaces.web.guard import Guard
 from hopcite.interfaces.web.pages import PageView, draw_page
@@ -106,9 +107,10 @@ def _research_routes(service: Service) -> APIRouter:
     def scope_of(body: Narrowing) -> Scope:
         return service.scope(body.only, body.after, body.before)
 
-    def run(body: Question, listener: Listener) -> Answer:
-        scope = scope_of(body)
-        return service.ask(body.question, scope, listener, body.follow_up, body.max_seconds)
+    def run(body: Question, listener: Listener, cancelled: threading.Event | None = None) -> Answer:
+        return service.ask(
+            body.question, scope_of(body), listener, cancelled, body.follow_up, body.max_seconds
+        )
 
     @routes.post("/ask")
     def ask(body: Question) -> Answer:
@@ -118,7 +120,7 @@ def _research_routes(service: Service) -> APIRouter:
     @routes.post("/ask/stream", response_class=EventSourceResponse)
     async def ask_stream(body: Question) -> AsyncIterable[Event | Failed]:
         """Report each hop as it is made. The last event is `answer` or `error`."""
-        async for event in _stream(lambda listener: Finished(answer=run(body, listener))):
+        async for event in _stream(lambda *caller: Finished(answer=run(body, *caller))):
             yield event
 
     @routes.post("/search")
@@ -183,18 +185,15 @@ def _document_routes(service: Service) -> APIRouter:
     @routes.post("/sync", response_class=EventSourceResponse)
     async def sync() -> AsyncIterable[Event | Synced | Failed]:
         """Sync the folders that the server was started with. Ends in `report` or `error`."""
-        async for event in _stream(lambda listener: Synced(report=service.sync(listener))):
+        async for event in _stream(lambda listener, _: Synced(report=service.sync(listener))):
             yield event
 
     return routes
 
 
-async def _stream(work: Callable[[Listener], Model]) -> AsyncIterator[Any]:
-    def skipping_finished(listener: Listener) -> Model:
-        return work(lambda event: None if isinstance(event, Finished) else listener(event))
-
+async def _stream(work: Work[Model]) -> AsyncIterator[Any]:
     try:
-        async with aclosing(events_then_result(skipping_finished)) as events:
+        async with aclosing(events_then_result(work)) as events:
             async for event in events:
                 yield event
     except HopciteError as error:

@@ -4,6 +4,7 @@ import { $, button, counted, element, fileName, folderName, joined, progressText
 import { showDocument } from "./reader.js";
 
 const ticked = new Set();
+const folders = new Set();
 let listing;
 
 export function scope() {
@@ -20,7 +21,7 @@ function describeScope() {
   $("reset-scope").hidden = !limits;
 }
 
-function row(info) {
+function row(info, withFolder) {
   const name = fileName(info.source);
   const box = element("input", { type: "checkbox", checked: ticked.has(info.source), ariaLabel: `Search in ${name}` });
   box.onchange = () => {
@@ -29,7 +30,7 @@ function row(info) {
   };
   const link = button(name, () => showDocument(info, link), "link");
   link.title = `${info.title}\n${info.source}`;
-  const facts = joined(folderName(info.source), info.date, info.pages && counted(info.pages, "page"), info.stale && "older version");
+  const facts = joined(withFolder && folderName(info.source), info.date, info.pages && counted(info.pages, "page"), info.stale && "older version");
   return element("li", {}, box, element("div", {}, link, element("div", { className: "quiet" }, facts)));
 }
 
@@ -38,7 +39,8 @@ async function list(offset = 0) {
   listing = new AbortController();
   const query = { matching: $("filter").value, offset };
   const { total, documents, unread } = await get("documents", query, listing.signal);
-  $("documents")[offset ? "append" : "replaceChildren"](...documents.map(row));
+  for (const { source } of documents) folders.add(folderName(source));
+  $("documents")[offset ? "append" : "replaceChildren"](...documents.map((info) => row(info, folders.size > 1)));
   if (!total) $("documents").append(element("li", { className: "quiet" }, "No documents."));
   $("more").hidden = offset + documents.length >= total;
   $("unread").hidden = !unread.length;

@@ -2,6 +2,8 @@
 import { get } from "./api.js";
 import { $, button, element, fileName, joined } from "./dom.js";
 
+const WIDEST_REACH = 20;
+
 let excerpt, view, opener, loading;
 
 export const showCitation = (id, from) => open(from, (signal) => get("read", { id }, signal));
@@ -30,7 +32,7 @@ function open(from, fetchExcerpt) {
   return load(async (signal) => {
     excerpt = await fetchExcerpt(signal);
     Object.assign($("reader-title"), { textContent: fileName(excerpt.source) || "Source", title: excerpt.source });
-    $("reader-place").textContent = joined(excerpt.page && `page ${excerpt.page}`, excerpt.location, excerpt.date);
+    showPlace();
     showText();
     if (excerpt.state === "current" && excerpt.page && /\.pdf$/i.test(excerpt.path)) {
       await showPage(excerpt.page, signal);
@@ -65,17 +67,23 @@ const centreQuote = () =>
 
 function showText() {
   note(excerpt.note);
-  const quote = excerpt.quote && element("mark", {}, excerpt.quote);
-  const text = element("div", { className: "hc-text", dir: "auto" }, excerpt.before, quote, excerpt.after);
-  const wider = excerpt.quote && !excerpt.widened && button("Show more of the document", widen, "link");
-  show(element("div", { className: "hopcite" }, text, wider), false);
+  const text = element("div", { className: "hc-text", dir: "auto" }, excerpt.before, element("mark", {}, excerpt.quote), excerpt.after);
+  const more = (side, label) => excerpt[side] && button(label, () => readOn(side), "link");
+  show(element("div", { className: "hopcite" }, more("earlier", "Read back"), text, more("later", "Read on")), false);
 }
 
-const widen = () =>
+// Widens the text around a quote; after that, moves through the document.
+const readOn = (side) =>
   load(async (signal) => {
-    excerpt = { ...(await get("read", { id: excerpt.id, reach: 20 }, signal)), widened: true };
+    const id = excerpt.quote && !excerpt.widened ? excerpt.id : `${excerpt[side]}:0-0`;
+    excerpt = { ...(await get("read", { id, reach: WIDEST_REACH }, signal)), widened: true };
+    showPlace();
     showText();
   });
+
+function showPlace() {
+  $("reader-place").textContent = joined(excerpt.page && `page ${excerpt.page}`, excerpt.location, excerpt.date);
+}
 
 async function showPage(number, signal) {
   view = await get("page", { id: excerpt.id, number }, signal);
