@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from hopcite.core.blocks import Block
@@ -26,6 +26,12 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _TIME_OR_REMARK = re.compile(r"(?:T|,?\s(?:at\s)?)\d{1,2}:\d\d\b(?!.*\s\d{4}$).*|\s\(.*|\s{2,}\D.*")
+_SPELLED = re.compile(r"\b(?:[A-Za-z]{3,9}\.? \d\d? ?,|\d\d? [A-Za-z]{3,9}) ?\d{4}\b")
+_COVER_LABEL = re.compile(
+    r"(?i)^date of report|^for the (?:fiscal year|quarterly period|year) ended:? $"
+    r"|(?:^|/ )\w+day,? $|^arxiv:"
+)
+_DATELINE_PLACE = re.compile(r"[A-Z][\w.]+(?:,? [A-Z][\w.]+){0,4}[-–—,( ]+(?:\([A-Z ]+\)[-–— ]+)?")
 _MONTHS = (
     "januar janvier enero gennaio januari",
     "februar février febrero febbraio februari",
@@ -88,7 +94,23 @@ def find_date(blocks: Sequence[Block]) -> datetime.date | None:
         for kind, line in lines
         if kind != "table_row" and len(line) <= 40 and not line.strip().isdigit()
     } - {None}
-    return alone.pop() if len(alone) == 1 else None  # several make a diary or a log
+    if alone:
+        return alone.pop() if len(alone) == 1 else None  # several make a diary or a log
+    return printed_date([line for kind, line in lines if kind != "table_row"])
+
+
+def printed_date(lines: Sequence[str]) -> datetime.date | None:
+    """The date on a filing's cover, in a masthead or in a press release's dateline."""
+    for above, line in pairwise(["", *lines]):
+        match = _SPELLED.search(line)
+        if not match:
+            continue
+        before, after = line[: match.start()], line[match.end() :]
+        is_dateline = _DATELINE_PLACE.fullmatch(before) and re.match(r"\)? ?[-–—/:(]", after)
+        label = before or "".join(f"{above} ".partition(" ended ")[:2])
+        if (is_dateline or _COVER_LABEL.search(label)) and (date := parse_date(match[0])):
+            return date
+    return None
 
 
 @cache

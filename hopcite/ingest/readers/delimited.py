@@ -18,18 +18,24 @@ from hopcite.ingest.readers.sheets import sheet_blocks
 SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also occur within values
 SAMPLE_LENGTH = 200_000
 
+_ONE_COLUMN = re.compile(r"[^\t;|,\n]+(?:\n+-?\d[\d.]*+(?:,\d+)?+)+,?\s*")
+_PADDING = re.compile(r'(?<=[^"]") +(?=[\t;|,\n])')  # after a closing quote
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
+
 csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
 
 
 def parse_delimited(text: str) -> ParsedDocument:
     if declared := re.match(r'"?sep=(.)"?\n', text):  # Excel's hint
         separator, text = declared[1], text[declared.end() :]
+    elif _ONE_COLUMN.fullmatch(text[:SAMPLE_LENGTH]):
+        separator = "\t"  # its commas are within numbers
     else:
         separator = max(SEPARATORS, key=lambda candidate: _fit(text[:SAMPLE_LENGTH], candidate))
     split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     warnings = []
     try:
-        rows = _rows(split(io.StringIO(re.sub(r'(?<=") +(?=[\t;|,\n])', "", text)), strict=True))
+        rows = _rows(split(io.StringIO(_PADDING.sub("", text)), strict=True))
     except csv.Error:
         # An unclosed quote would swallow the rows after it, so each line stands for itself.
         rows = _rows(next(split([line])) for line in text.split("\n"))
@@ -57,8 +63,13 @@ def _rows(records: Iterable[list[str]]) -> list[Row]:
         if any(cells):
             budget.spend(max(len(cells) - width, 0) * len(rows) + max(width, len(cells)))
             width = max(width, len(cells))
-            rows.append(Row([one_line(cell) for cell in cells], number))
+            rows.append(Row(list(map(_cell, cells)), number))
     return rows
+
+
+def _cell(text: str) -> str:
+    formula = text.startswith('="') and _KEPT_AS_TEXT.fullmatch(text)
+    return one_line(formula[1] if formula else text)
 
 
 def _overlong_warning(rows: list[Row]) -> list[str]:

@@ -14,11 +14,13 @@ from hopcite.ingest.readers.limits import MAX_NESTING, CellBudget
 from hopcite.ingest.readers.numbering import Numbering
 from hopcite.ingest.readers.tables import add_table
 from hopcite.ingest.readers.text import split_paragraphs
-from hopcite.ingest.readers.titles import leading_heading, usable_title
+from hopcite.ingest.readers.titles import bold_block, leading_heading, usable_title
 
 # Fallback repeats a text box for old versions of Word.
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"})
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_TICKS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐"}  # in Wingdings
+_TABBED = re.compile(r"\S *+\t++ *+[-($€£]*+\d")
 _LAYOUT_CELL_LENGTH = 1500  # a table with a longer cell arranges a page
 
 
@@ -89,6 +91,11 @@ class _Reader:
         is_clause = len(text) > 200 or (len(text.split()) > 8 and text.rstrip()[-1] in ".;")
         if level < 10 and not is_clause:
             return [Block("heading", one_line(text), level=level + bool(self.title))]
+        if _TABBED.search(text):  # a row of a table that was typed with tabs
+            lines = (map(one_line, line.split("\t")) for line in text.split("\n") if line.strip())
+            return [Block("paragraph", "\t".join(cells).strip()) for cells in lines]
+        if label != "-" and "\n" not in text and _is_bold(paragraph):
+            return [bold_block(one_line(text))]
         return [Block("paragraph", one_line(line)) for line in split_paragraphs(text)]
 
     def _style_chain(self, style_id: str) -> list[Element]:
@@ -104,6 +111,8 @@ class _Reader:
             return element.text or ""
         if tag in _CHARACTERS:
             return _CHARACTERS[tag]
+        if tag == "sym":
+            return _TICKS.get(element.get("char", "").upper(), "")
         if tag in _LEFT_OUT or element.find("sdtPr/showingPlcHdr") is not None:
             return ""
         if tag == "txbxContent":
@@ -193,8 +202,8 @@ def _cell_text(blocks: list[Block]) -> str:
     return " ".join(f"({b.text})" if b.kind == "table_row" else b.text for b in blocks)
 
 
-def _is_bold(row: Element) -> bool:
-    return all(is_on(run, "rPr/b") for run in row.iter("r") if run.findtext("t", "").strip())
+def _is_bold(element: Element) -> bool:
+    return all(is_on(run, "rPr/b") for run in element.iter("r") if run.findtext("t", "").strip())
 
 
 def _find(container: Element, *tags: str) -> Iterator[Element]:

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from hopcite.ingest.readers.decoding import one_line
@@ -19,7 +20,7 @@ _DATE = re.compile(
 )
 _NUMBER = re.compile(
     r"[-+−(<>~≈$€£¥₹ ]*([A-Z]{3} )?[.,]?\d[\d.,'’ :]*([eE][-+]?\d+)?"
-    r"(%|[kKmMxB]|bn|[$€£]|[A-Z]{3})?[-)*]*( ?[-–] ?\d[\d.,]*)?"
+    r"(%|[kKmMxB]|bn|[$€£]|[A-Z]{3}|k[gmr]|kWh|days|pcs)?[-)*]*( ?[-–] ?\d[\d.,]*)?"
 )
 
 
@@ -53,13 +54,13 @@ def continues(cells: Sequence[str], column: int) -> bool:
     return column > 0 and type(cells[column]) is Merged and cells[column] is cells[column - 1]
 
 
-def lay_out(rows: Sequence[Iterable[SpanningCell]], budget: CellBudget) -> list[list[str]]:
+def lay_out(rows: Sequence[list[SpanningCell]], budget: CellBudget) -> list[list[str]]:
     """Places cells as HTML does: each in the first position that no cell from above covers."""
     placed: list[dict[int, str]] = [{} for _ in rows]
     width = 0
     for index, row in enumerate(rows):
         column = 0
-        for cell in row:
+        for cell in _with_signs_joined(row):
             while column in placed[index]:
                 column += 1
             budget.spend(max(column + cell.columns - width, 0) * len(rows))
@@ -69,6 +70,21 @@ def lay_out(rows: Sequence[Iterable[SpanningCell]], budget: CellBudget) -> list[
                 covered.update(dict.fromkeys(range(column, column + cell.columns), text))
             column += cell.columns
     return [[row.get(column, "") for column in range(width)] for row in placed]
+
+
+def _with_signs_joined(cells: list[SpanningCell]) -> list[SpanningCell]:
+    """Accounts set the "$" and ")" of "$(1,234)" in cells of their own, to align the digits."""
+    for index, cell in enumerate(cells):
+        if cell.text in ("$", "€", "£", "(", "$("):
+            other, before, after = index + 1, cell.text, ""
+        elif cell.text in (")", "%", ")%", "%)"):
+            other, before, after = index - 1, "", cell.text
+        else:
+            continue
+        if 0 <= other < len(cells) and kind_of(cells[other].text) not in ("text", "empty"):
+            cells[other] = cells[other]._replace(text=before + cells[other].text + after)
+            cells[index] = cell._replace(text="")
+    return cells
 
 
 def merge(rows: Sequence[Row], areas: Iterable[tuple[int, int, int, int]]) -> None:
@@ -110,18 +126,34 @@ def spell(value: object, number_format: str = "") -> str:
 def _spell_number(value: float, number_format: str) -> str:
     if number_format in ("", "General"):
         return f"{value:.15g}"
-    positive = number_format.partition(";")[0]
-    if "%" in re.sub(r'"[^"]*"|[\\_*].', "", positive):
-        return f"{value * 100:.14g}%"
-    if re.fullmatch("00+", positive) and value.is_integer():  # a postcode or an account number
-        return f"{int(value):0{len(positive)}d}"
-    if "%" in positive.replace("_%", ""):  # a literal sign, which does not scale
-        return f"{value:.15g}%"
-    currency = re.search(r"\[\$([^-\]]+)|(?<!\[)([$€£¥₹])", positive)
-    symbol = (currency[1] or currency[2]) if currency else ""
-    if len(symbol) > 1:
-        return f"{value:.15g} {symbol}"
-    return f"{'-' if value < 0 else ''}{symbol}{abs(value):.15g}"
+    scale, digits, before, after = _meaning(number_format)
+    if digits and value.is_integer():
+        return f"{int(value):0{digits}d}"
+    figure = f"{abs(value):.15g}" if scale == 1 else f"{abs(value) * scale:.14g}"
+    return f"{'-' if value < 0 else ''}{before}{figure}{after}"
+
+
+@lru_cache(maxsize=1024)
+def _meaning(number_format: str) -> tuple[float, int, str, str]:
+    """What a format adds to a number: its scale, fixed length, and signs before and after."""
+    positive = re.sub(r"[_*].|\[(?!\$)[^\]]*\]", "", number_format.partition(";")[0])
+    if re.fullmatch("00+", positive):  # a postcode or an account number
+        return 1, len(positive), "", ""
+    codes = re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", positive)
+    if "%" in codes:
+        return 100, 0, "", "%"
+    # "#,##0," shows thousands, and the sheet's caption then says "in thousands".
+    commas = re.search(r"[0#](,+)(?![,0#])", codes)
+    scale = 1000.0 ** -len(commas[1]) if commas else 1
+    literals = re.sub(r"\[\$([^-\]]*)[^\]]*\]", r'"\1"', positive)
+    parts = re.fullmatch(r'((?:"[^"]*"|\\.|[^0#?])*+)[0#?,.]+((?:"[^"]*"|\\.|[^0#?])*+)', literals)
+    before, after = (
+        (re.sub(r'["\\()+-]', "", side) for side in parts.groups()) if parts else ("", "")
+    )
+    before, after = before.strip(), after.rstrip()
+    if len(before) > 1 and before[-1].isalpha():
+        before += " "
+    return scale, 0, before, after
 
 
 def column_name(index: int) -> str:

@@ -91,6 +91,9 @@ def _may_label(row: Row, body: Sequence[Row]) -> bool:
     if len(periods) > 1:
         return all(later - earlier <= 10 for earlier, later in pairwise(years))
     corner = row.cells[0]  # one "2000" may as well be an amount
+    spans = row.cells[periods[0] + 1 :][:1] == [row.cells[periods[0]]]
+    if spans and type(row.cells[periods[0]]) is Merged:
+        return True
     return row.bold or not corner or bool(_COLUMN_WORD.fullmatch(corner) or UNITS.search(corner))
 
 
@@ -114,7 +117,7 @@ def _continues_header(rows: Sequence[Row], index: int) -> bool:
 def _stands_out(row: Row, body: Sequence[Row]) -> bool:
     """Whether a row of words differs from the rows below it as a header does."""
     columns = row.filled()
-    if any(holds_values(body, column) for column in columns):
+    if any(holds_values(body, column) for column, cell in enumerate(row.cells) if cell):
         return True
     under = {column: [r.cells[column] for r in body if r.cells[column]] for column in columns}
     if any(row.cells[column] in cells for column, cells in under.items()):

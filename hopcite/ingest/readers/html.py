@@ -9,16 +9,17 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from hopcite.core.blocks import Block, ParsedDocument
 from hopcite.ingest.readers.dates import find_date, parse_date
 from hopcite.ingest.readers.decoding import one_line, superscript
-from hopcite.ingest.readers.html_tables import data_rows
+from hopcite.ingest.readers.html_tables import BULLETS, data_rows
 from hopcite.ingest.readers.limits import MAX_HTML_NESTING, CellBudget, check_nesting
 from hopcite.ingest.readers.tables import add_table
 from hopcite.ingest.readers.text import split_paragraphs
-from hopcite.ingest.readers.titles import leading_heading, usable_title
+from hopcite.ingest.readers.titles import bold_block, filing_title, leading_heading, usable_title
 
 _NOT_CONTENT = (
     "script, style, template, noscript, svg, iframe, object, select, button, nav, title, rt, "
     "del, s, strike, annotation, [role=navigation], [role=search], [role=contentinfo], "
-    "[hidden]:not([hidden=until-found]), [style*='display:none' i], [style*='display: none' i]"
+    "[hidden]:not([hidden=until-found]), [style*='display:none' i], [style*='display: none' i], "
+    "[style*=line-through i]"
 )
 _PERHAPS_NAVIGATION = "header, footer, aside, [role=banner], " + ", ".join(
     f"[{name}*={word} i]" for name in ("id", "class") for word in ("nav", "menu", "breadcrumb")
@@ -39,7 +40,10 @@ _BLOCK_TAGS = _HEADINGS | {
     "ul",
 }
 # XHTML's <title/> or <script/> would swallow the rest of the page.
-_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:]*+)([^<>]*+)(?<=/)>")
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:]*+)(/|[^<>]*+(?<=[\"'\s]/))>")
+_BOLD_STYLE = re.compile(r"(?i)font(?:-weight)?: ?(?:bold|[6-9]00)")
+_RAISED_STYLE = re.compile(r"(?i)vertical-align: ?super|position: ?relative;\s*top: ?-[2-9]")
+_PAGE_NUMBER = re.compile(r"(?:[A-Z]-)?\d{1,3}")
 _CONTAINER_TAG = re.compile(r"<(/?)(?:div|table|ul|ol|dl|blockquote|section|article)\b", re.I)
 
 
@@ -59,6 +63,7 @@ def parse_html(text: str) -> ParsedDocument:
     heading = next((block.text for block in blocks if block.level == 1), "")
     if heading and title.startswith(heading):  # the tab adds the site's name
         title = heading
+    title = filing_title([block.text for block in blocks[:40]]) or title
     return ParsedDocument(blocks, title or leading_heading(blocks), date or find_date(blocks))
 
 
@@ -89,33 +94,38 @@ class _Walker:
         self._links: list[int] = []  # the length of each link among the pieces
         self._counters: list[int | None] = []  # the next number of each open list
         self._marker = ""
+        self._is_bold = True  # so far, all of the pieces are
 
     def read(self, root: LexborNode) -> list[Block]:
-        stack = [("", root.iter(include_text=True))]
+        stack = [("", False, root.iter(include_text=True))]
         while stack:
-            tag, children = stack[-1]
+            tag, bold, children = stack[-1]
             node = next(children, None)
             if node is None:
                 stack.pop()
                 self._leave(tag)
             elif node.is_text_node:
-                self._pieces.append((node.text_content or "").replace("\n", " "))
-            elif node.is_element_node and self._enter(node, tag):
-                stack.append((node.tag or "", node.iter(include_text=True)))
+                self._pieces.append(text := (node.text_content or "").replace("\n", " "))
+                self._is_bold &= bold or not text.strip()
+            elif node.is_element_node and self._enter(node, tag, style := node.attrs.sget("style")):
+                bold = bold or node.tag in ("b", "strong") or bool(_BOLD_STYLE.search(style))
+                stack.append((node.tag or "", bold, node.iter(include_text=True)))
                 check_nesting(len(stack), MAX_HTML_NESTING)
         self._flush("")
         return self._blocks
 
-    def _enter(self, node: LexborNode, parent: str) -> bool:
+    def _enter(self, node: LexborNode, parent: str, style: str) -> bool:
         """Takes in an element, and says whether its children are still to be read."""
         tag = node.tag or ""
         if tag in _BLOCK_TAGS:
             self._flush(parent)
+        if "page-break" in style and self._blocks and _PAGE_NUMBER.fullmatch(self._blocks[-1].text):
+            self._blocks.pop()
         if tag == "br":
             self._pieces.append("\n")
         elif tag == "a" and "href" in node.attrs:
             self._links.append(len(one_line(node.text())))
-        elif tag == "sup":
+        elif tag == "sup" or (tag in ("span", "font") and _RAISED_STYLE.search(style)):
             self._pieces.append(superscript(node.text()))
             return False
         elif tag == "pre":
@@ -147,13 +157,21 @@ class _Walker:
             self._marker = ""
 
     def _flush(self, tag: str) -> None:
-        text, links = "".join(self._pieces), self._links
-        self._pieces, self._links = [], []
+        text, links, is_bold = "".join(self._pieces), self._links, self._is_bold
+        self._pieces, self._links, self._is_bold = [], [], True
         is_menu = len(links) > 2 and sum(links) > 0.85 * len(one_line(text))
-        if not text.strip() or (is_menu and tag not in ("p", "li", "dd") and not self._in_cell):
+        if links and one_line(text).lower() == "table of contents":  # atop each page of a filing
+            return
+        if text.strip() in ("", *BULLETS) or (
+            is_menu and tag not in ("p", "li", "dd") and not self._in_cell
+        ):
             return
         lines = "\n".join(map(one_line, (self._marker + text.strip()).split("\n")))
-        self._blocks += [Block("paragraph", one_line(part)) for part in split_paragraphs(lines)]
+        parts = [one_line(part) for part in split_paragraphs(lines)]
+        if is_bold and len(parts) == 1 and tag != "li" and not self._in_cell:
+            self._blocks.append(bold_block(parts[0]))
+        else:
+            self._blocks += [Block("paragraph", part) for part in parts]
         self._marker = ""
 
     def _line(self, node: LexborNode) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborNode
 
-from hopcite.ingest.readers.grid import Row, SpanningCell, kind_of, lay_out
+from hopcite.ingest.readers.grid import Row, SpanningCell, lay_out
 from hopcite.ingest.readers.limits import CellBudget
 
+BULLETS = tuple("•●▪◦·")
 _LAYOUT_CELL_LENGTH = 1000
 _BOLD = "b, strong, th, [style*=bold], [style*='font-weight:700'], [style*='font-weight: 700']"
 
@@ -22,9 +23,7 @@ def data_rows(
     if _is_layout(table, cells):
         return []
     spanning = [
-        _join_signs(
-            [SpanningCell(text_of(c), _span(c, "colspan"), _span(c, "rowspan")) for c in row]
-        )
+        [SpanningCell(text_of(c), _span(c, "colspan"), _span(c, "rowspan")) for c in row]
         for row in cells
     ]
     return [
@@ -39,6 +38,9 @@ def _is_layout(table: LexborNode, rows: list[list[LexborNode]]) -> bool:
     if all(len(row) < 2 for row in rows):
         return True
     cells = [cell for row in rows for cell in row]
+    texts = [text for cell in cells[:4] if (text := cell.text().strip())]
+    if len(rows) == 1 and len(texts) == 2 and texts[0] in BULLETS:
+        return True
     if any(cell.tag == "th" for cell in cells) and table.attrs.get("role") != "presentation":
         return False
     return any(
@@ -63,18 +65,3 @@ def _is_header(row: LexborNode, cells: list[LexborNode]) -> bool:
 
 def _is_bold(cells: list[LexborNode]) -> bool:
     return all(cell.css_first(_BOLD) for cell in cells if cell.text().strip())
-
-
-def _join_signs(cells: list[SpanningCell]) -> list[SpanningCell]:
-    """Filings set the "$" and ")" of "$(1,234)" in cells of their own, to align the digits."""
-    for index, cell in enumerate(cells):
-        if cell.text in ("$", "€", "£", "(", "$("):
-            other, before, after = index + 1, cell.text, ""
-        elif cell.text in (")", "%", ")%", "%)"):
-            other, before, after = index - 1, "", cell.text
-        else:
-            continue
-        if 0 <= other < len(cells) and kind_of(cells[other].text) not in ("text", "empty"):
-            cells[other] = cells[other]._replace(text=before + cells[other].text + after)
-            cells[index] = cell._replace(text="")
-    return cells

@@ -6,6 +6,7 @@ MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 1000 * MEGABYTE  # containers, whose bulk is mostly pictures
 MAX_TEXT_BYTES = 200 * MEGABYTE  # a text file, or one line of JSONL
 MAX_EXPANDED_BYTES = 500 * MEGABYTE  # the parts read from one archive, unpacked
+MAX_PAGES = 10_000
 MAX_CELLS = 10_000_000  # rows times columns, over the sheets or tables of a file
 MAX_NESTING = 100  # JSON, Markdown and Office XML
 MAX_HTML_NESTING = 5000  # higher, since real pages leave tags unclosed

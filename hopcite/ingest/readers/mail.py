@@ -1,9 +1,10 @@
-"""E-mail messages. Each attachment becomes a document of its own."""
+"""E-mail messages, each attachment a document of its own; and pages saved in their format."""
 
 import codecs
 import email
 import email.policy
 import mimetypes
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from email.message import EmailMessage
@@ -13,14 +14,14 @@ from typing import cast
 from hopcite.core.blocks import Block, ParsedDocument
 from hopcite.core.errors import UnreadableError
 from hopcite.ingest.readers.dates import parse_date
-from hopcite.ingest.readers.decoding import decode, normalise_line_ends, one_line
+from hopcite.ingest.readers.decoding import decode, encoding_of, normalise_line_ends, one_line
 from hopcite.ingest.readers.html import parse_html
 from hopcite.ingest.readers.limits import MAX_ATTACHMENTS, MAX_MAIL_NESTING, check_nesting
 from hopcite.ingest.readers.text import parse_text
 
 ReadAttachment = Callable[[str, bytes], Iterator[ParsedDocument]]
 
-_SHOWN_HEADERS = ("From", "To", "Cc", "Date")
+_SHOWN_HEADERS = ("Subject", "From", "To", "Cc", "Date")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
@@ -32,7 +33,7 @@ def parse_mail(data: bytes, read_attachment: ReadAttachment, depth: int) -> list
     message = email.message_from_bytes(data.lstrip(), policy=email.policy.default)
     if message.get_content_type() in _ENCRYPTED:
         raise UnreadableError("it is locked: the message is encrypted")
-    document = _headers(message)
+    document = _headers(message, data)
     attached: list[ParsedDocument] = []
     names: Counter[str] = Counter()
     for part in _parts(message):
@@ -61,16 +62,26 @@ def parse_mail(data: bytes, read_attachment: ReadAttachment, depth: int) -> list
     return [document, *attached]
 
 
-def _headers(message: EmailMessage) -> ParsedDocument:
-    subject = one_line(message.get("Subject", ""))
-    values = {name: one_line(message.get(name, "")) for name in _SHOWN_HEADERS}
-    # The library reads an ISO date as no date, and a numeric one wrongly.
-    sent = next((one_line(v) for name, v in message.raw_items() if name.lower() == "date"), "")
-    values["Date"] = sent
+def parse_web_archive(data: bytes) -> ParsedDocument:
+    """A page that a browser saved as a single file. Its first HTML part is the page itself."""
+    for part in email.message_from_bytes(data, policy=email.policy.default).walk():
+        if part.get_content_type() == "text/html":
+            return parse_html(_text(part))
+    raise UnreadableError("it holds no web page")
+
+
+def _headers(message: EmailMessage, data: bytes) -> ParsedDocument:
+    # Read as plain text: the library drops addresses after Outlook's ";", and misreads dates.
+    values = dict.fromkeys(_SHOWN_HEADERS, "")
+    for name, raw in message.raw_items():
+        if values.get(name.title()) == "":
+            if not raw.isascii():
+                raw = raw.encode("ascii", "surrogateescape").decode(encoding_of(data), "replace")
+            values[name.title()] = one_line(message.policy.header_fetch_parse("Subject", raw))
+    subject, sent = values["Subject"], values["Date"]
     parts = parsedate_tz(sent)
     date = parse_date(sent) or (parts and parse_date("-".join(map(str, parts[:3]))))
-    lines = {"Subject": subject, **values}
-    blocks = [Block("paragraph", f"{name}: {value}") for name, value in lines.items() if value]
+    blocks = [Block("paragraph", f"{name}: {value}") for name, value in values.items() if value]
     document = ParsedDocument(blocks, subject, date or None)
     if sender := message.get("From"):
         document.metadata["from"] = ", ".join(one.addr_spec for one in sender.addresses)
@@ -126,5 +137,9 @@ def _text(part: EmailMessage) -> str:
         # Mail programs say Latin-1 and mean its Windows superset.
         text = _content(part).decode("cp1252" if charset == "iso-8859-1" else charset)
     except (LookupError, UnicodeError):  # the header is missing or wrong
-        return decode(_content(part))
-    return normalise_line_ends(text)
+        text = decode(_content(part))
+    text = normalise_line_ends(text)
+    if str(part.get_param("format")).lower() == "flowed":  # a space at a line's end wraps it
+        space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+        return re.sub(r"(?<!^--) \n(?![>\n])", space, text, flags=re.MULTILINE)
+    return text

@@ -32,13 +32,15 @@ _MAIL = _Format("eml", "mail", "parse_mail")
 _FORMATS = {
     f".{suffix}": entry
     for entry in (
-        _Format("txt text log rst adoc org tex", "text", "parse_text", True, isolated=False),
+        _Format("txt", "text", "parse_text_file", True, isolated=False),
+        _Format("text log rst adoc org tex ics", "text", "parse_text", True, isolated=False),
         _Format(_CODE, "text", "parse_code", True, isolated=False),
         _Format("md markdown mdx qmd rmd", "markdown", "parse_markdown", True, isolated=False),
         _Format("csv tsv tab psv", "delimited", "parse_delimited", True, isolated=False),
         _Format("json", "structured", "parse_json", True, isolated=False),
         _Format("ipynb", "notebook", "parse_notebook", True, isolated=False),
         _Format("html htm xhtml", "html", "parse_html", True),
+        _Format("mht mhtml", "mail", "parse_web_archive"),
         _Format("pdf", "pdf.reader", "read_pdf"),
         _Format("docx docm", "docx", "parse_docx"),
         _Format("pptx pptm ppsx", "pptx", "parse_pptx"),
@@ -50,6 +52,12 @@ _FORMATS = {
         _MAIL,
     )
     for suffix in entry.suffixes.split()
+}
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".rtf", ".odt", ".pages"), ".docx"),
+    **dict.fromkeys((".ppt", ".odp"), ".pptx"),
+    **dict.fromkeys((".xlsb", ".numbers"), ".xlsx"),
+    ".msg": ".eml",
 }
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -89,7 +97,9 @@ def storable(document: ParsedDocument) -> ParsedDocument:
 def _read_stream(name: str, stream: IO[bytes], depth: int) -> Iterator[ParsedDocument]:
     suffix = PurePath(name).suffix.lower()
     if suffix not in _FORMATS:
-        raise UnreadableError(f"there is no reader for {suffix or 'files without a suffix'}")
+        advice = f"; save it as {_SAVE_AS[suffix]}" if suffix in _SAVE_AS else ""
+        kind = suffix or "files without a suffix"
+        raise UnreadableError(f"there is no reader for {kind}{advice}")
     has_text = False
     warnings: list[str] = []  # of documents without text, for the next that has some
     try:

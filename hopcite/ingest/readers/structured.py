@@ -163,5 +163,5 @@ def _rows(value: Any, path: tuple[str, ...] = (), depth: int = 1) -> Iterator[Bl
             prose = item if isinstance(item, str) else scalars[key]
             owner = " > ".join(filter(None, (*inner, key)))
             yield from _paragraphs(f"{owner}: {prose}" if owner else prose)
-        elif key not in scalars and item:
+        elif key not in scalars and item and isinstance(item, dict | list):
             yield from _rows(item, (*inner, key[:80]), depth + 1)

@@ -1,10 +1,12 @@
 """Plain text and source code, cut into exact stretches."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 from hopcite.core.blocks import Block, ParsedDocument
 from hopcite.ingest.readers.dates import find_date, parse_date
+from hopcite.ingest.readers.delimited import parse_delimited
 from hopcite.ingest.readers.titles import leading_heading
 
 WIDEST_WRAP = 160  # a longer line was not wrapped by an editor
@@ -17,6 +19,15 @@ _ITEM = re.compile(r"\s*(?:[-*+•–]|\(?(?:\d{1,3}(?:\.\d+)*|[a-z])[.)])\s|\[?
 _FIELD = re.compile(r"\s*\**[A-Z][\w-]*(?: [\w-]+){0,2}\**:\**\s")
 _COLUMNS = re.compile(r"\S(?:\t| {3}| \| )")
 _SENTENCE_END = re.compile(r"[.!?。！？:][\"'”’)]?\s*$")
+
+
+def parse_text_file(text: str) -> ParsedDocument:
+    """Excel saves a sheet as .txt too, with tabs between its cells."""
+    lines = [line for line in text[:20_000].split("\n") if line.strip()]
+    widths = Counter(line.count("\t") for line in lines if "\t" in line.strip())
+    if len(lines) > 2 and max(widths.values(), default=0) > 0.8 * len(lines):
+        return parse_delimited(text)
+    return parse_text(text)
 
 
 def parse_text(text: str) -> ParsedDocument:

@@ -4,7 +4,6 @@ import io
 import re
 from dataclasses import dataclass, field
 from functools import cache
-from typing import IO
 from xml.parsers import expat
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
@@ -16,6 +15,7 @@ from hopcite.ingest.readers.grid import Row, column_name, merge, spell
 from hopcite.ingest.readers.limits import CellBudget
 from hopcite.ingest.readers.sheets import NO_SAVED_VALUE, sheet_blocks, unsaved_warning
 
+_PLACE = re.compile(r"([A-Za-z]{1,3})(\d+)")
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}  # the others do not change what a number means
 
 
@@ -34,6 +34,7 @@ class _Survey:
     formats: dict[tuple[int, int], str] = field(default_factory=dict)
     plain_rows: set[int] = field(default_factory=set)  # with a cell that is not bold
     formulas: dict[tuple[int, int], str] = field(default_factory=dict)  # saved as nothing, or 0
+    header_rows: set[int] = field(default_factory=set)  # of a filter, or of an Excel table
     computed: bool = False  # some formula has another result
 
 
@@ -46,7 +47,7 @@ def parse_xlsx(data: bytes) -> ParsedDocument:
             archive.open(target).close()  # calamine will unpack it, so it counts
     budget = CellBudget()
     surveys = {
-        sheet.attrib["name"]: _survey(archive.open(link.target), styles, budget)
+        sheet.attrib["name"]: _survey(archive, link.target, styles, budget)
         for sheet in book.iterfind("sheets/sheet")
         if (link := links.get(sheet.get("r:id", ""))) and link.kind == "worksheet"
     }
@@ -59,6 +60,8 @@ def parse_xlsx(data: bytes) -> ParsedDocument:
         for name, survey in surveys.items():
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
             rows = _rows(sheet, survey)
+            for index in survey.header_rows.intersection(range(len(rows))):
+                rows[index].declared = True
             unsaved = [
                 at for at, saved in survey.formulas.items() if not (saved and zeros_are_real)
             ]
@@ -100,7 +103,7 @@ def _styles(archive: Archive, main: str) -> dict[str, _Style]:
     }
 
 
-def _survey(stream: IO[bytes], styles: dict[str, _Style], budget: CellBudget) -> _Survey:
+def _survey(archive: Archive, sheet: str, styles: dict[str, _Style], budget: CellBudget) -> _Survey:
     """Streams through a sheet, and refuses it before calamine allocates its whole extent."""
     survey, plain = _Survey(), _Style()
     parser = expat.ParserCreate()
@@ -123,12 +126,14 @@ def _survey(stream: IO[bytes], styles: dict[str, _Style], budget: CellBudget) ->
         previous, tag = tag, name.rpartition(":")[2]
         if tag == "c":
             cell = attributes
-            if place := re.fullmatch(r"([A-Za-z]{1,3})(\d+)", cell.get("r", "")):
+            if place := _PLACE.fullmatch(cell.get("r", "")):
                 row, column = int(place[2]) - 1, _column_index(place[1])
             else:
                 column += 1
         elif tag == "row":
             row, column = int(attributes.get("r", row + 2)) - 1, -1
+        elif tag == "autoFilter":
+            survey.header_rows |= _top_row(attributes.get("ref", ""))
         elif tag in ("v", "is", "f") and previous in ("c", "f"):  # extensions have an <f> too
             if row >= survey.height or column >= survey.width:
                 height, width = max(survey.height, row + 1), max(survey.width, column + 1)
@@ -150,8 +155,16 @@ def _survey(stream: IO[bytes], styles: dict[str, _Style], budget: CellBudget) ->
     parser.buffer_text = True
     parser.StartElementHandler = on_element
     parser.CharacterDataHandler = on_result
-    parser.ParseFile(stream)
+    parser.ParseFile(archive.open(sheet))
+    for kind, target in archive.links(sheet).values():
+        if kind == "table" and (table := archive.xml(target)).get("headerRowCount") != "0":
+            survey.header_rows |= _top_row(table.get("ref", ""))
     return survey
+
+
+def _top_row(area: str) -> set[int]:
+    corner = _PLACE.match(area)
+    return {int(corner[2]) - 1} if corner else set()
 
 
 @cache

@@ -141,7 +141,9 @@ def test_slides_read_from_the_top_with_groups_and_notes():
 def test_slide_tables_and_charts():
     presentation, slide = deck()
     table = slide.shapes.add_table(3, 2, *BOX).table
-    for cell, text in zip(table.iter_cells(), ["Bird", "Nest", "Gull", "Cliff", "", "Roof"], strict=True):
+    for cell, text in zip(
+        table.iter_cells(), ["Bird", "Nest", "Gull", "Cliff", "", "Roof"], strict=True
+    ):
         cell.text = text
     table.cell(1, 0).merge(table.cell(2, 0))
     data = CategoryChartData(number_format="0%")

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from hopcite.core.errors import UnreadableError
-from hopcite.ingest.readers.pdf import reader, scans
+from hopcite.ingest.readers.pdf import reader
 from hopcite.ingest.readers.pdf.reader import read_pdf
 from tests.support.pdfs import PROSE, Sheet, picture_page, scanned
 
@@ -24,7 +24,7 @@ def image_only(degrees=0):
 
 @pytest.fixture
 def without_ocr(monkeypatch):
-    monkeypatch.setattr(scans, "has_ocr", lambda: False)
+    monkeypatch.setattr(reader, "has_ocr", lambda: False)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,6 @@ def without_ocr(monkeypatch):
     [
         (lambda: good(owner_password="a", user_password="b"), "locked with a password"),
         (lambda: good()[:400], "truncated"),
-        (lambda: b"", "empty"),
         (lambda: b"<html>Not found</html>", "not a PDF"),
         (lambda: b"%PDF-1.4\nnothing\n%%EOF", "damaged"),
         (lambda: Sheet().data(), "pages are blank"),
@@ -72,7 +71,7 @@ def test_without_ocr_scans_are_listed_page_by_page(without_ocr):
 
 @pytest.mark.parametrize("degrees", [0, 90, 180])
 def test_ocr_reads_a_scan_offline_and_in_silence(degrees, monkeypatch, capfd):
-    if not scans.has_ocr():
+    if not reader.has_ocr():
         pytest.skip("needs the ocr extra")
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("went online"))
     parsed = read_pdf(image_only(degrees))

@@ -41,7 +41,9 @@ def test_a_record_is_a_document(name, content):
 
 
 def test_bad_lines_and_repeated_ids_are_reported():
-    good = jsonl([{"id": "a", "text": "One."}, {"id": "a", "text": "Two."}, {"id": "c", "text": ""}])
+    good = jsonl(
+        [{"id": "a", "text": "One."}, {"id": "a", "text": "Two."}, {"id": "c", "text": ""}]
+    )
     documents = read_all("a.jsonl", good + '{"id": "cut')
     assert [(d.record, *texts(d)) for d in documents] == [("a", "One."), ("a (line 2)", "Two.")]
     assert [warning[:16] for warning in documents[-1].warnings] == [
@@ -88,4 +90,9 @@ def test_notebook():
         {"cell_type": "markdown", "source": ["# Study\n", "Words."]},
         {"cell_type": "code", "source": "1 + 1", "outputs": [{"data": {"text/plain": ["2"]}}]},
     ]
-    assert texts(read_one("a.ipynb", json.dumps({"cells": cells}))) == ["Study", "Words.", "1 + 1", "2"]
+    assert texts(read_one("a.ipynb", json.dumps({"cells": cells}))) == [
+        "Study",
+        "Words.",
+        "1 + 1",
+        "2",
+    ]

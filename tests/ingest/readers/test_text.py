@@ -30,7 +30,8 @@ def test_encoding_and_line_ends_do_not_matter(encoding, line_end):
     ("text", "encoding"),
     [
         ("Price 5°C ±2", "utf-8"),
-        ("Tea £5, cake £7", "cp1252"),
+        ("The rent is £1,200 a month.", "cp1252"),
+        ("José lives in Tromsø, and Müller in Zürich.", "mac-roman"),
         ("Выручка выросла на десять процентов.", "cp1251"),
         ("売上高は前年比で増加しました。", "cp932"),
     ],
@@ -47,7 +48,14 @@ def test_a_wrapped_paragraph_stays_whole(width):
 
 
 def test_items_fields_and_log_lines_stand_alone():
-    lines = ["From: Ann", "To: Bob", "- one", "- two", "2024-03-15 10:00 up", "2024-03-15 10:01 down"]
+    lines = [
+        "From: Ann",
+        "To: Bob",
+        "- one",
+        "- two",
+        "2024-03-15 10:00 up",
+        "2024-03-15 10:01 down",
+    ]
     assert texts(parse_text("\n".join(lines))) == lines
 
 

@@ -131,7 +131,12 @@ def test_xls_types():
     book = xlwt.Workbook()
     sheet = book.add_sheet("S")
     sheet.write_merge(0, 0, 0, 3, "Shops")
-    cells = [("Shop", "A", ""), ("Opened", DAY, "d/m/yy"), ("Margin", 0.075, "0%"), ("Sales", 1200, "")]
+    cells = [
+        ("Shop", "A", ""),
+        ("Opened", DAY, "d/m/yy"),
+        ("Margin", 0.075, "0%"),
+        ("Sales", 1200, ""),
+    ]
     for column, (label, value, number_format) in enumerate(cells):
         sheet.write(1, column, label)
         sheet.write(2, column, value, xlwt.easyxf(num_format_str=number_format or "General"))
@@ -164,4 +169,6 @@ def test_ods_types_and_padding():
 def test_ods_repeats_count_against_the_limit():
     cell = ods_cell("x", 't:number-columns-repeated="16000"')
     with pytest.raises(UnreadableError, match="cells"):
-        read_one("a.ods", ods(f'<t:table-row t:number-rows-repeated="1000000">{cell}</t:table-row>'))
+        read_one(
+            "a.ods", ods(f'<t:table-row t:number-rows-repeated="1000000">{cell}</t:table-row>')
+        )

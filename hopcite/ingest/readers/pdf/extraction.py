@@ -1,95 +1,62 @@
-"""Takes a page's lines from pdfium. A call costs time, so most lines are measured at their ends."""
+"""Makes lines of a page's characters. A call to pdfium costs time, so most lines are measured
+at their ends only."""
 
-import ctypes
 import math
 import re
-import struct
 from bisect import bisect_right
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Iterator
 from itertools import accumulate, groupby
-from typing import Any
 
 import pypdfium2 as pdfium
-import pypdfium2.raw as raw
 
+from hopcite.ingest.readers.pdf.glyphs import Glyphs, upright
 from hopcite.ingest.readers.pdf.lines import (
     BREAK_HYPHEN,
+    CELL_GAP,
     FIGURE_GAP,
-    LEADER,
+    LEADERS,
     Cell,
     Line,
     Page,
+    after_figure,
     merge,
     to_cells,
 )
-from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT, tidy
+from hopcite.ingest.readers.pdf.spelling import is_garbled, is_right_to_left, tidy
 
 SPARSE_PITCH = 0.52  # ems a character; prose is denser, so a sparser line may hold gaps
+WIDE_PITCH = 0.65  # a word that is sparser may be two cells, between which pdfium put no space
 PROBE_EVERY = 8  # dense columns show in no line's pitch, so some lines are measured regardless
+RAISED = 0.2  # ems above the line, for a superscript
 
 _LINE = re.compile(rf"\S(?:[^\r\n{BREAK_HYPHEN}]*[^\s{BREAK_HYPHEN}])?{BREAK_HYPHEN}?")
 _WORD = re.compile(r"\S+")
 _SCRIPT_RUN = re.compile(r"[!-~]+|[^\s!-~]+")
-_ALEF_LAM = re.compile("[\u0622\u0623\u0625\u0627]\u0644")
-# The codes of ff, fi, ffi and ffl in TeX's fonts, which often come with no map to Unicode.
-_TEX_LIGATURES = {
-    "\x0b": "\ufb00",
-    "↵": "\ufb00",
-    "\x0c": "\ufb01",
-    "\x0e": "\ufb03",
-    "\x0f": "\ufb04",
-}
-_TEX_LIGATURE = re.compile(f"[{''.join(_TEX_LIGATURES)}]")
-_TEX_TEXT_FONT = re.compile(rb"(?i)(?:^|\+)cm(?:r|bx|ti|sl|ss)\d")
-_BOLD = re.compile(rb"(?i)bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|[-,]bd")
-_ITALIC = re.compile(rb"(?i)ital|obli|cmti|-it$")
 
-Box = tuple[float, float, float, float]  # left, right, top, bottom
-
-
-def _unchecked(function: Any) -> Any:
-    """The same C function without ctypes' checks of its arguments, which double its cost."""
-    address = ctypes.cast(function, ctypes.c_void_p)
-    bare = ctypes.cast(address, ctypes.CFUNCTYPE(function.restype))
-    bare.argtypes = None  # type: ignore[assignment]
-    return bare
-
-
-_four_floats = struct.Struct("4f").unpack_from
-_get_box = _unchecked(raw.FPDFText_GetLooseCharBox)
-_get_matrix = _unchecked(raw.FPDFText_GetMatrix)
-_get_font_size = _unchecked(raw.FPDFText_GetFontSize)
-_get_font_weight = _unchecked(raw.FPDFText_GetFontWeight)
+_Row = tuple[float, list[Cell]]  # the bottom of a line, with y running up, and its cells
 
 
 def extract(page: pdfium.PdfPage, number: int, may_turn: bool = True) -> Page:
     text_page = page.get_textpage()
-    by_turn = _Text(text_page).lines()
+    glyphs = Glyphs(text_page)
+    garbled = is_garbled(glyphs.text)
+    by_turn = {} if garbled else _Ruler(glyphs).lines()
     text_page.close()
-    turns = sorted(by_turn, key=lambda turn: -sum(len(line.text) for line in by_turn[turn]))
+    turns = list(by_turn)
+    if len(turns) > 1:
+        turns.sort(key=lambda turn: -sum(len(line.text) for line in by_turn[turn]))
     left, bottom, right, top = page.get_bbox()
     if not turns:
-        return Page(number, top - bottom, [], [])
+        return Page(number, top - bottom, [], [], is_garbled=garbled)
     if (90 * turns[0] - page.get_rotation()) % 360 == 180 and may_turn:
         page.set_rotation(90 * turns[0])  # pdfium orders the words of a line as they are shown
         return extract(page, number, may_turn=False)
-    _, _, upper, lower = _upright(left, bottom, right, top, turns[0])
+    _, top, _, bottom = upright((left, top, right, bottom), turns[0])
     for line in by_turn[turns[0]]:
-        line.top -= upper
-        line.bottom -= upper
-    return Page(number, lower - upper, by_turn[turns[0]], [by_turn[turn] for turn in turns[1:]])
-
-
-def _upright(left: float, bottom: float, right: float, top: float, turn: int) -> Box:
-    """A box as seen by one who reads text that is turned `turn` quarters anticlockwise."""
-    if turn == 0:
-        return left, right, -top, -bottom
-    if turn == 1:
-        return bottom, top, left, right
-    if turn == 2:
-        return -right, -left, bottom, top
-    return -top, -bottom, -right, -left
+        line.top += top
+        line.bottom += top
+    return Page(number, top - bottom, by_turn[turns[0]], [by_turn[turn] for turn in turns[1:]])
 
 
 def _goes_on(line: Line, part: Line) -> bool:
@@ -101,177 +68,169 @@ def _goes_on(line: Line, part: Line) -> bool:
     return part.is_level_with(line) or (is_raised and part.size < 0.9 * line.size)
 
 
-@lru_cache(maxsize=256)
-def _face(font_name: bytes) -> tuple[bool, bool]:
-    return bool(_BOLD.search(font_name)), bool(_ITALIC.search(font_name))
+def _joined(line: Line, part: Line) -> Line:
+    if line.bottom - part.bottom > RAISED * line.size > part.left - line.right:
+        part.cells[0].text = after_figure(line.text, part.cells[0].text)
+    return merge([line, part])
 
 
-class _Text:
-    def __init__(self, text_page: pdfium.PdfTextPage) -> None:
-        self._handle = text_page.raw
-        self._floats = (ctypes.c_float * 6)()  # room for a box or a matrix
-        self._out = ctypes.byref(self._floats)
-        self._font_name = ctypes.create_string_buffer(128)
-        self._turn = 0
-        self._last_size = 0.0
-        self._text: str = text_page.get_text_range()
-        count = text_page.count_chars()
-        if len(self._text) != count:  # rare: offsets into the text are not character numbers
-            codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
-            self._text = "".join(
-                BREAK_HYPHEN if code == 2 else chr(code) if 8 < code < 0x110000 else " "
-                for code in codes
-            )
-        self._text = _TEX_LIGATURE.sub(self._ligature, self._text)
-        self._has_right_to_left = bool(RIGHT_TO_LEFT.search(self._text))
-        if self._has_right_to_left:
-            self._text = _ALEF_LAM.sub(self._lam_first, self._text)
+class _Ruler:
+    def __init__(self, glyphs: Glyphs) -> None:
+        self._glyphs = glyphs
+        self._text = glyphs.text
+        self._has_right_to_left = is_right_to_left(glyphs.text)
+        self._size = self._height = 0.0  # of the last line's type, and of its boxes
 
     def lines(self) -> dict[int, list[Line]]:
         """The lines of each direction of writing, in the order in which they were drawn."""
-        by_turn: dict[int, list[Line]] = defaultdict(list)
         spans = [match.span() for match in _LINE.finditer(self._text)]
         measured: list[tuple[int, list[Line]]] = []
         has_gaps = False
-        for index, span in enumerate(spans):
+        for index, (start, end) in enumerate(spans):
             had_gaps = has_gaps
-            parts = self._measure(*span, closely=had_gaps or index % PROBE_EVERY == 3)
+            parts = self._measure(start, end, had_gaps or index % PROBE_EVERY == 3)
             has_gaps = parts[0].is_split
-            measured.append((self._turn, parts))
+            measured.append((self._glyphs.turn, parts))
             if has_gaps and not had_gaps:
                 for earlier in range(index - 1, -1, -1):
                     if measured[earlier][1][0].is_split:
                         break
                     parts = self._measure(*spans[earlier], closely=True)
-                    measured[earlier] = self._turn, parts
+                    measured[earlier] = self._glyphs.turn, parts
                     if not parts[0].is_split:
                         break
+        by_turn: dict[int, list[Line]] = defaultdict(list)
         for turn, parts in measured:
             lines = by_turn[turn]
             for part in parts:
-                for cell in part.cells:
-                    cell.text = tidy(cell.text)
                 while lines and _goes_on(lines[-1], part):
-                    part = merge([lines.pop(), part])
+                    part = _joined(lines.pop(), part)
                 lines.append(part)
         return by_turn
 
     def _measure(self, start: int, end: int, closely: bool) -> list[Line]:
-        text = self._text[start:end]
-        middle = self._letter_near((start + end) // 2)
-        size = self._size(middle)
-        if size != self._last_size and len(text) > 3:  # perhaps that letter was a superscript
-            samples = [self._letter_near(start + len(text) * fifth // 5) for fifth in (1, 4)]
-            _, middle = sorted([(size, middle), *((self._size(at), at) for at in samples)])[1]
-            size = self._last_size = self._size(middle)
-        bold, italic = self._style(middle)
+        glyphs, text = self._glyphs, self._text[start:end]
+        length = end - start
+        middle = self._letter_near(start + length // 2)
+        left, top, _, bottom = glyphs.box(start)
+        _, last_top, right, last_bottom = glyphs.box(end - 1)
+        is_even = bottom == last_bottom and top == last_top and left < right and length > 1
+        is_two_lines = False
+        if not (is_even and abs(top - bottom - self._height) < 0.001):  # else, the same type
+            middle = self._measure_type(start, length, middle)
+            left, top, _, first_bottom = glyphs.box(start)
+            _, _, right, last_bottom = glyphs.box(end - 1)
+            bottom = glyphs.box(middle)[3]
+            self._height = top - first_bottom if is_even and bottom == first_bottom else 0
+            is_two_lines = abs(first_bottom - last_bottom) > 0.7 * self._size
+        size = self._size
+        bold, italic = glyphs.style(middle)
         if bold or italic:
             ending = text.rstrip(".:®™*" + BREAK_HYPHEN).rstrip()
-            first, last = self._style(start), self._style(start + max(len(ending) - 1, 0))
+            first, last = glyphs.style(start), glyphs.style(start + max(len(ending) - 1, 0))
             bold, italic = bold and first[0] and last[0], italic and first[1] and last[1]
-        left, _, _, first_bottom = self._box(start)
-        _, right, _, last_bottom = self._box(end - 1)
-        bottom = self._box(middle)[3]
-        if self._has_right_to_left and RIGHT_TO_LEFT.search(text):
-            pieces = self._words_of_any_direction(start, end, size)
+        if self._has_right_to_left and is_right_to_left(text):
+            rows = [(bottom, self._cells_of_any_direction(start, end))]
         elif (
             closely
-            or (bold and len(text) < 100)
-            or LEADER in text
-            or not 0 < right - left < SPARSE_PITCH * size * len(text)
-            or abs(first_bottom - last_bottom) > 0.7 * size
+            or is_two_lines
+            or (bold and length < 100)
+            or LEADERS[0] in text
+            or LEADERS[1] in text
+            or not 0 < right - left < SPARSE_PITCH * size * length
             or (text[-1] in "0123456789)%—" and text[-2:-1] in "0123456789) ")
         ):
-            pieces = self._words(start, end, size)
+            rows = self._rows(start, end)
         else:
-            pieces = [(bottom, [Cell(text, left, right)])]
+            cells = [Cell(tidy(text), left, right)]
+            return [Line(cells, left, right, -bottom - size, -bottom, size, bold, italic)]
+        needs_tidying = tidy(text) is not text
         lines = []
-        for level, cells in pieces:
-            level = bottom if len(pieces) == 1 else level
+        for level, cells in rows:
+            for cell in cells if needs_tidying else ():
+                cell.text = tidy(cell.text)
+            level = bottom if len(rows) == 1 else level
             left, right = min(cells[0].left, cells[-1].left), max(cells[0].right, cells[-1].right)
-            lines.append(Line(cells, left, right, level - size, level, size, bold, italic))
+            lines.append(Line(cells, left, right, -level - size, -level, size, bold, italic))
         return lines
 
-    def _words(self, start: int, end: int, size: float) -> list[tuple[float, list[Cell]]]:
-        """Cells by the bottom of their line: pdfium at times runs two lines together."""
-        box, text = self._box, self._text
-        rows: list[tuple[float, list[Cell]]] = []
+    def _measure_type(self, start: int, length: int, middle: int) -> int:
+        """Notes a line's size and direction, and returns a letter that has them."""
+        size_of = self._glyphs.size
+        size = size_of(middle)
+        if size != self._size and length > 3:  # perhaps that letter was a superscript
+            samples = [self._letter_near(start + length * fifth // 5) for fifth in (1, 4)]
+            _, middle = sorted([(size, middle), *((size_of(at), at) for at in samples)])[1]
+            size = size_of(middle)
+        self._size = size
+        return middle
+
+    def _rows(self, start: int, end: int) -> list[_Row]:
+        """pdfium at times runs two lines together, so there may be several."""
+        size = self._size
+        drop, reach, touch = 0.7 * size, FIGURE_GAP * size, 0.03 * size
+        rows: list[_Row] = []
         cell, level = Cell("", 0, 0), math.inf
-        for word in _WORD.finditer(text, start, end):
-            first, after = word.span()
-            left, right, _, bottom = box(first)
-            if after - first > 1:
-                right = box(after - 1)[1]
-            gap = left - cell.right
-            if abs(bottom - level) > 0.7 * size:
-                cell, level = Cell(word[0], left, right), bottom
+        for word, first, left, right, bottom in self._words(start, end):
+            gap = abs(left - cell.right)
+            if not -drop <= bottom - level <= drop:
+                cell, level = Cell(word, left, right), bottom
                 rows.append((level, [cell]))
-            elif abs(gap) > FIGURE_GAP * size or text[first] == "$" or cell.text.endswith(LEADER):
-                cell = Cell(word[0], left, right)
+            elif gap > reach or word[0] == "$" or (cell.text.endswith(LEADERS) and word != "."):
+                cell = Cell(word, left, right)
                 rows[-1][1].append(cell)
             else:
-                touches = abs(gap) < 0.03 * size and raw.FPDFText_IsGenerated(
-                    self._handle, first - 1
-                )
-                cell.text += word[0] if touches else f" {word[0]}"
+                touches = gap < touch and self._glyphs.is_added(first - 1)
+                cell.text += word if touches else f" {word}"
                 cell.right = right
         return [(level, to_cells(cells, size)) for level, cells in rows]
 
-    def _words_of_any_direction(
-        self, start: int, end: int, size: float
-    ) -> list[tuple[float, list[Cell]]]:
+    def _words(self, start: int, end: int) -> Iterator[tuple[str, int, float, float, float]]:
+        """Each word with its index, left, right and bottom."""
+        box, wide, raised = self._glyphs.box, WIDE_PITCH * self._size, RAISED * self._size
+        for match in _WORD.finditer(self._text, start, end):
+            word, first = match[0], match.start()
+            left, _, right, bottom = box(first)
+            if (count := len(word)) > 1:
+                _, _, right, last_bottom = box(first + count - 1)
+                if right - left > wide * (count + 1) or last_bottom - bottom > raised:
+                    yield from self._parted(first, first + count)
+                    continue
+            yield word, first, left, right, bottom
+
+    def _parted(self, start: int, end: int) -> Iterator[tuple[str, int, float, float, float]]:
+        """A word letter by letter: cut at its gaps, and with a raised number marked."""
+        word, first = self._text[start], start
+        left, _, right, bottom = self._glyphs.box(start)
+        level = bottom
+        for index in range(start + 1, end):
+            letter = self._text[index]
+            next_left, _, next_right, next_bottom = self._glyphs.box(index)
+            if next_left - right > CELL_GAP * self._size:
+                yield word, first, left, right, bottom
+                word, first, left, bottom = "", index, next_left, next_bottom
+            elif next_bottom - level > RAISED * self._size:
+                letter = after_figure(word, letter)
+            word, right, level = word + letter, next_right, next_bottom
+        yield word, first, left, right, bottom
+
+    def _cells_of_any_direction(self, start: int, end: int) -> list[Cell]:
         """Neighbours in the text need not be neighbours on the page, so gaps are found first."""
         words = []
         for word in _SCRIPT_RUN.finditer(self._text, start, end):
-            first, last = self._box(word.start()), self._box(word.end() - 1)
-            words.append((min(first[0], last[0]), max(first[1], last[1]), *word.span()))
+            first, last = self._glyphs.box(word.start()), self._glyphs.box(word.end() - 1)
+            words.append((min(first[0], last[0]), max(first[2], last[2]), *word.span()))
         lefts, rights, _, _ = zip(*sorted(words), strict=True)
         reaches = zip(accumulate(rights, max), lefts[1:], strict=False)
-        gaps = [left for reach, left in reaches if left - reach > 2 * size]
+        gaps = [left for reach, left in reaches if left - reach > 2 * self._size]
         cells = []
         for _, group in groupby(words, lambda word: bisect_right(gaps, word[0])):
             lefts, rights, starts, ends = zip(*group, strict=True)
             cells.append(Cell(self._text[starts[0] : ends[-1]], min(lefts), max(rights)))
-        return [(0, cells)]
+        return cells
 
     def _letter_near(self, index: int) -> int:
         """The spaces that pdfium adds have no font."""
         while self._text[index].isspace():
             index += 1
         return index
-
-    def _ligature(self, code: re.Match[str]) -> str:
-        is_tex = _TEX_TEXT_FONT.search(self._font(code.start()))
-        return _TEX_LIGATURES[code[0]] if is_tex else code[0]
-
-    def _lam_first(self, pair: re.Match[str]) -> str:
-        """pdfium spells the Arabic ligature lam-alef backwards; its letters share one box."""
-        return pair[0][::-1] if self._box(pair.start()) == self._box(pair.end() - 1) else pair[0]
-
-    def _box(self, index: int) -> Box:
-        _get_box(self._handle, index, self._out)
-        left, top, right, bottom = _four_floats(self._floats)
-        if self._turn:
-            return _upright(left, bottom, right, top, self._turn)
-        return left, right, -top, -bottom
-
-    def _size(self, index: int) -> float:
-        """The font size as printed. Also notes the direction of writing."""
-        _get_matrix(self._handle, index, self._out)
-        a, b, c, d = _four_floats(self._floats)
-        self._turn = (0 if a >= 0 else 2) if abs(a) >= abs(b) else (1 if b > 0 else 3)
-        size = abs(_get_font_size(self._handle, index)) * math.hypot(c, d)
-        if size < 2:  # bitmap fonts state no true size
-            _, _, top, bottom = self._box(index)
-            size = max(bottom - top, 1)
-        return int(size * 10 + 0.5) / 10
-
-    def _font(self, index: int) -> bytes:
-        name = self._font_name
-        found = raw.FPDFText_GetFontInfo(self._handle, index, name, len(name), None)
-        return name.value if found else b""
-
-    def _style(self, index: int) -> tuple[bool, bool]:
-        bold, italic = _face(self._font(index))
-        weight = _get_font_weight(self._handle, index)
-        return bold or (weight == 700 and not italic), italic

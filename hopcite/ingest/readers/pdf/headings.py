@@ -8,16 +8,12 @@ from hopcite.core.blocks import Block
 from hopcite.ingest.readers.pdf.lines import Line
 from hopcite.ingest.readers.pdf.paragraphs import Paragraph
 from hopcite.ingest.readers.pdf.tables import UNITS, Table
+from hopcite.ingest.readers.titles import division
 
 MAX_HEADING_CHARS = 200
 MAX_LEVEL = 6
 
 CAPTION = re.compile(r"(?i)(?:table|tabelle|tableau|tabla|figure|fig\.) ?[A-Z]?\d")
-_DIVISIONS = [
-    re.compile(r"(?i:part|chapter|appendix|annex) (?:[IVX]+|\d+|[A-Z])\b|(?i:exhibit) \d[\d.]*$"),
-    re.compile(r"(?i:item|article) (?:\d+[A-C]?|[IVX]+)\b"),
-    re.compile(r"(?i:note) \d+\b"),
-]
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +\w")
 STATEMENT = re.compile(
     r"(?i)(?<!notes to )(?<!index to )\b(?:consolidated|condensed|combined) "
@@ -41,7 +37,7 @@ def is_heading(
     if len(lines) > 4:
         return False
     text, line = paragraph.text, lines[0]
-    if len(text) > MAX_HEADING_CHARS or text[0].islower() or sum(map(str.isalpha, text)) < 2:
+    if len(text) > MAX_HEADING_CHARS or text[0].islower():
         return False
     is_bold = all(each.bold for each in lines) and not body.bold
     is_large = line.size > 1.15 * body.size
@@ -53,7 +49,9 @@ def is_heading(
             return False
     if _NO_HEADING.search(text) or CAPTION.match(text) or UNITS.match(text):
         return False
-    if _division(text) or (STATEMENT.search(text) and not text.endswith(".")):
+    if sum(map(str.isalpha, text)) < 2:
+        return False
+    if division(text) or (STATEMENT.search(text) and not text.endswith(".")):
         return True
     is_sentence = text.endswith((".", ":")) and text.count(" ") > 6
     if is_sentence:
@@ -68,11 +66,6 @@ def _is_statement_title(text: str) -> bool:
     """Whatever its type: these words, capitalised, that open a line with no page number."""
     match = STATEMENT.match(text)
     return bool(match and match[0].split()[1][0].isupper() and not text[-1].isdigit())
-
-
-def _division(text: str) -> int:
-    """3 for a part, 2 for an item, 1 for a note, else 0."""
-    return next((3 - at for at, pattern in enumerate(_DIVISIONS) if pattern.match(text)), 0)
 
 
 @dataclass(slots=True)
@@ -93,17 +86,23 @@ class Outline:
     """The headings that are open at the point reached."""
 
     def __init__(self, bookmarks: Mapping[tuple[int, str], int], page_count: int) -> None:
-        self.bookmarks = bookmarks
+        self._bookmarks = bookmarks
         self._cover_pages = 1 if page_count > 20 else 0
         self._open: list[_Open] = []
+
+    def depth(self, text: str, page: int) -> int | None:
+        """Of the bookmark that has these words, if any has."""
+        if not self._bookmarks or len(text) > MAX_HEADING_CHARS:
+            return None
+        return self._bookmarks.get((page, outline_key(text)))
 
     def heading(self, paragraph: Paragraph, page: int, follows_heading: bool) -> Block:
         text, line = paragraph.text, paragraph.lines[0]
         number = _NUMBER.match(text)
-        is_statement = bool(STATEMENT.search(text)) and not _division(text)
-        depth = self.bookmarks.get((page, outline_key(text)))
+        is_statement = bool(STATEMENT.search(text)) and not division(text)
+        depth = self.depth(text, page)
         rank: Rank = (
-            _division(text) or int(is_statement),
+            division(text) or int(is_statement),
             round(line.size),
             text.isupper() and sum(map(str.isalpha, text)) > 6,  # not an acronym
             MAX_LEVEL - number[1].count(".") if number else 0,

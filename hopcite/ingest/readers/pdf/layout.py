@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from hopcite.core.blocks import Block
 from hopcite.ingest.readers.pdf.captions import caption_below, take_caption_above
-from hopcite.ingest.readers.pdf.headings import CAPTION, STATEMENT, Outline, is_heading, outline_key
-from hopcite.ingest.readers.pdf.lines import Line, Page
+from hopcite.ingest.readers.pdf.headings import CAPTION, STATEMENT, Outline, is_heading
+from hopcite.ingest.readers.pdf.lines import Cell, Line, Page
 from hopcite.ingest.readers.pdf.order import in_reading_order
 from hopcite.ingest.readers.pdf.paragraphs import Paragraph, join_paragraphs
 from hopcite.ingest.readers.pdf.rows import gather_rows
@@ -19,9 +19,9 @@ def body_style(pages: Sequence[Page]) -> Line:
     counts: Counter[tuple[float, bool]] = Counter()
     for page in pages:
         for line in page.lines:
-            counts[line.size, line.bold] += 1 if line.is_split else len(line.cells[0].text)
+            counts[line.size, line.bold] += 1 if line.is_split else len(line.text)
     size, bold = max(counts, key=counts.__getitem__, default=(10, False))
-    return Line([], 0, 0, 0, 0, size, bold)
+    return Line([Cell("", 0, 0)], 0, 0, 0, 0, size, bold)
 
 
 @dataclass(slots=True)
@@ -54,7 +54,7 @@ class Layout:
                 self._add_table(item, page.number, item is opening, caption_below(following))
                 continue
             text = item.text
-            in_outline = (page.number, outline_key(text[:300])) in self._outline.bookmarks
+            in_outline = self._outline.depth(text, page.number) is not None
             next_item = following[0] if following else None
             if index < may_be_headings and is_heading(item, next_item, body, in_outline):
                 follows = bool(self.blocks and self.blocks[-1].level and self.blocks[-1].text)

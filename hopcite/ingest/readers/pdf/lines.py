@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
+
+from hopcite.ingest.readers.decoding import superscript
 
 CELL_GAP = 0.9  # in ems; the space between words is about a quarter of one
 FIGURE_GAP = 0.4  # between two figures a smaller gap parts cells
-LEADER = "...."  # dots that lead the eye to the next cell
+LEADERS = ("....", ". . . . .")  # dots that lead the eye to the next cell
 BREAK_HYPHEN = "\ufffe"  # pdfium's mark for a hyphen at the end of a line
 
 _CURRENCIES = "$€£¥₹₩"
 _AMOUNT = rf"[-+−–(<>~{_CURRENCIES} ]*(?:\d[\d,.' ]*|\.\d+|[-–—−]+|N/?[AM]|n/?[am])"
 FIGURE = re.compile(rf"{_AMOUNT}(?:[ )%x*€]|pts?|bps?|\([a-z]\))*(?: ?\(\d\))?|\d+/\d+/\d+")
 MARKER = re.compile(r"[^\w\s(\"“‘'$]|o|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|\[\d+\]")
+NOTE_MARK = re.compile(r"(?:\([a-z]\))+")
 _LABEL = re.compile(rf"{MARKER.pattern}|(?i:item|note|section|article) \S+|\d+(?:\.\d+)+\.?")
 _PERIOD = re.compile(r"(?:19|20)\d\d(?: ?\(\w\)|\*)*|(?:19|20)\d\d ?[-–] ?(?:19|20)?\d\d")
 _SUFFIXES = frozenset(["%", ")", ")%", "%)", "pts", "bps"])
@@ -43,15 +46,13 @@ class Line:
     size: float
     bold: bool = False
     italic: bool = False
+    text: str = field(init=False)
+    is_split: bool = field(init=False)
 
-    @property
-    def text(self) -> str:
+    def __post_init__(self) -> None:
         cells = self.cells
-        return cells[0].text if len(cells) == 1 else join(cell.text for cell in cells)
-
-    @property
-    def is_split(self) -> bool:
-        return len(self.cells) > 1
+        self.is_split = len(cells) > 1
+        self.text = join([cell.text for cell in cells]) if self.is_split else cells[0].text
 
     def is_level_with(self, other: "Line") -> bool:
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
@@ -69,6 +70,7 @@ class Page:
     lines: list[Line]
     sideways: list[list[Line]]  # text that runs in other directions, each turned upright
     is_scanned: bool = False
+    is_garbled: bool = False  # its fonts do not say which letters they draw
 
 
 def join(texts: Iterable[str]) -> str:
@@ -82,6 +84,11 @@ def overlap(one: Extent, other: Extent) -> bool:
 def is_value(cell: Cell) -> bool:
     """Whether a cell holds a figure other than a year, which may well head a column."""
     return bool(FIGURE.fullmatch(cell.text)) and not _PERIOD.fullmatch(cell.text)
+
+
+def after_figure(before: str, raised: str) -> str:
+    """Marks a raised number, so that 10 with footnote 2 does not read as 102."""
+    return superscript(raised) if before.rstrip(".,")[-1:].isdigit() else raised
 
 
 def to_cells(pieces: Sequence[Cell], size: float) -> list[Cell]:
@@ -101,14 +108,14 @@ def to_cells(pieces: Sequence[Cell], size: float) -> list[Cell]:
 def _parts_cells(before: str, after: str, gap: float) -> bool:
     if before in _CURRENCIES:
         return False
-    if before.endswith(LEADER):
+    if before.endswith(LEADERS):
         return True
     if after in _CURRENCIES:
         return gap > FIGURE_GAP or bool(FIGURE.fullmatch(before))
     if gap < FIGURE_GAP or (after in _SUFFIXES and gap < 2 and FIGURE.fullmatch(before)):
         return False
     if gap > CELL_GAP:
-        return True
+        return not (gap < 3 and NOTE_MARK.fullmatch(after) and FIGURE.fullmatch(before))
     return bool(FIGURE.fullmatch(before) and FIGURE.fullmatch(after)) and after != "-"
 
 
@@ -131,9 +138,10 @@ def by_baseline(pieces: Iterable[Line]) -> list[Line]:
     return [merge(sorted(row, key=lambda piece: piece.left)) for row in rows]
 
 
-def attach_marker(line: Line) -> None:
+def with_marker_attached(line: Line) -> Line:
     """A bullet or section number and its text are one cell, however far apart they stand."""
     if len(line.cells) == 2:
         marker, rest = line.cells
         if _LABEL.fullmatch(marker.text) and not FIGURE.fullmatch(rest.text):
-            line.cells = [Cell(line.text, line.left, line.right)]
+            return line.only([Cell(line.text, line.left, line.right)])
+    return line

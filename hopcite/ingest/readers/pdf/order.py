@@ -1,17 +1,21 @@
 """Reading order. A page is nearly always drawn in it, so that order stands unless it is wrong."""
 
 import math
+import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import FIGURE, Cell, Line, by_baseline, is_value, overlap
-from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
+from hopcite.ingest.readers.pdf.spelling import is_right_to_left
 
 MAX_RUNS = 300  # a page in more pieces is a map or a chart, and is read from the top down
 MIN_COLUMN_LINES = 4
 MIN_STRAYS = 2
+
+_LATE_MARK = re.compile(r"(?:\([a-z]\)[, ]*)+")
 
 
 @dataclass(slots=True, eq=False)
@@ -30,7 +34,8 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     runs = _runs(list(_unwoven(lines)))
     if len(runs) > MAX_RUNS:
         return by_baseline(line for run in runs for line in run.lines)
-    return [line for run in _sorted(_with_rows_gathered(runs)) for line in run.lines]
+    runs, marks = _with_late_lines_placed(_with_rows_gathered(runs))
+    return [line for run in _sorted(runs) for line in run.lines] + marks
 
 
 def is_prose(cells: Sequence[Cell]) -> bool:
@@ -47,25 +52,25 @@ def _unwoven(lines: list[Line]) -> Iterator[Line]:
     """Parts columns of prose that were drawn, or scanned, straight across the page."""
     start = 0
     while start < len(lines):
-        end, gutters = _gutters(lines, start)
-        columns: list[list[Line]] = [[] for _ in range(len(gutters) + 1)]
-        if gutters:
-            for line in lines[start:end]:
-                for cell in line.cells:
-                    columns[sum(gutter < cell.right for gutter in gutters)].append(
-                        line.only([cell])
-                    )
-        if all(is_prose([line.cells[0] for line in column]) for column in columns):
-            yield from (line for column in columns for line in column)
-        else:
-            yield from lines[start:end]
+        end, gutters = _gutters(lines, start) if lines[start].is_split else (start + 1, [])
+        yield from _in_columns(lines[start:end], gutters) if gutters else lines[start:end]
         start = end
+
+
+def _in_columns(lines: list[Line], gutters: list[float]) -> list[Line]:
+    columns: list[list[tuple[Line, Cell]]] = [[] for _ in range(len(gutters) + 1)]
+    for line in lines:
+        for cell in line.cells:
+            columns[bisect_left(gutters, cell.right)].append((line, cell))
+    if all(is_prose([cell for _, cell in column]) for column in columns):
+        return [line.only([cell]) for column in columns for line, cell in column]
+    return lines
 
 
 def _gutters(lines: list[Line], start: int) -> tuple[int, list[float]]:
     """How far down the gaps of a line stay open, and where they are."""
     cells = lines[start].cells
-    if not 2 <= len(cells) <= 4 or any(FIGURE.fullmatch(cell.text) for cell in cells):
+    if len(cells) > 4 or any(FIGURE.fullmatch(cell.text) for cell in cells):
         return start + 1, []
     across = sorted(cells, key=lambda cell: cell.left)
     gaps = [(before.right, after.left) for before, after in pairwise(across)]
@@ -131,11 +136,40 @@ def _with_rows_gathered(runs: list[_Run]) -> list[_Run]:
     return [*others, _run(rows)]
 
 
+def _with_late_lines_placed(runs: list[_Run]) -> tuple[list[_Run], list[Line]]:
+    """Puts headers that were drawn after their table into it.
+
+    Browsers draw footnote marks last. Those are set aside, so as not to cut a table in two.
+    """
+    tables: list[_Run] = []
+    kept, marks = [], []
+    for run in runs:
+        if len(runs) > 1 and all(_LATE_MARK.fullmatch(line.text) for line in run.lines):
+            marks += run.lines
+        elif table := next((table for table in tables if _lies_within(run, table)), None):
+            for line in run.lines:
+                below = (i for i, row in enumerate(table.lines) if row.bottom > line.bottom - 1)
+                table.lines.insert(next(below, len(table.lines)), line)
+        else:
+            kept.append(run)
+            if sum(line.is_split for line in run.lines) > max(2, len(run.lines) / 2):
+                tables.append(run)
+    return kept, marks
+
+
+def _lies_within(run: _Run, table: _Run) -> bool:
+    if len(run.lines) > 2 or not table.top < run.top < run.bottom < table.bottom:
+        return False
+    return table.left < run.left < run.right < table.right + 1 and not any(
+        is_value(cell) for line in run.lines for cell in line.cells
+    )
+
+
 def _stray_figures(lines: list[Line]) -> Iterator[Line]:
     """Lines of figures alone, but for those drawn next to a wrapped cell of their own row."""
     label_top = math.inf
     for line, following in zip(lines, [*lines[1:], None], strict=False):
-        if line.cells[0].text[-1].isalpha() or not all(is_value(cell) for cell in line.cells):
+        if line.cells[0].text[-1].isalpha() or not all(map(is_value, line.cells)):
             is_valued = line.is_split and is_value(line.cells[-1])
             label_top = math.inf if is_valued else min(label_top, line.top)
             continue
@@ -181,6 +215,6 @@ def _precedes(run: _Run, other: _Run) -> bool:
 def _is_next_column(run: _Run, other: _Run) -> bool:
     if not (run.is_prose and other.is_prose):
         return False
-    if RIGHT_TO_LEFT.search(run.lines[0].text):
+    if is_right_to_left(run.lines[0].text):
         return other.right <= run.left
     return run.right <= other.left

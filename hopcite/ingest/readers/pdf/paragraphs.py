@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, MARKER, Line, join, overlap
-from hopcite.ingest.readers.pdf.spelling import RIGHT_TO_LEFT
+from hopcite.ingest.readers.pdf.spelling import is_right_to_left
 from hopcite.ingest.readers.pdf.tables import UNITS, Table
 
 DISPLAY_SIZE = 14  # type this large is a title, whatever its weight
@@ -14,13 +15,13 @@ LIST_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
 _SENTENCE_ENDS = (".", ":", "!", "?", ".”", '."', ".)", "。")
 
 
-@dataclass(slots=True)
+@dataclass
 class Paragraph:
     lines: list[Line]
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return join(line.text for line in self.lines)
+        return join([line.text for line in self.lines])
 
 
 def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
@@ -80,7 +81,7 @@ def _runs_on(lines: list[Line], line: Line, leading: float, widest: float) -> bo
     if not is_finished:
         return is_full or (len(lines) > 1 and len(before) > 15)
     is_indented = line.left > last.left + 0.8 * line.size and not LIST_ITEM.match(before)
-    if is_indented and not RIGHT_TO_LEFT.search(text):
+    if is_indented and not is_right_to_left(text):
         return False
     room = max(line.right - line.left, lines[0].right - lines[0].left) - width
     return is_full and room < (len(text.partition(" ")[0]) + 2) * 0.6 * line.size

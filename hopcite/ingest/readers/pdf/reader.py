@@ -8,17 +8,18 @@ import pypdfium2.raw as raw
 
 from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import UnreadableError, install_hint
-from hopcite.ingest.readers.dates import find_date
+from hopcite.core.machine import has_ocr
+from hopcite.ingest.readers.dates import find_date, printed_date
+from hopcite.ingest.readers.limits import MAX_PAGES
 from hopcite.ingest.readers.pdf import scans
 from hopcite.ingest.readers.pdf.extraction import extract
-from hopcite.ingest.readers.pdf.front import find_title, printed_date
+from hopcite.ingest.readers.pdf.front import find_title
 from hopcite.ingest.readers.pdf.furniture import drop_furniture
 from hopcite.ingest.readers.pdf.headings import Outline, outline_key
 from hopcite.ingest.readers.pdf.layout import Layout, body_style
-from hopcite.ingest.readers.pdf.lines import Page
+from hopcite.ingest.readers.pdf.lines import Page, by_baseline
 from hopcite.ingest.readers.pdf.spelling import resolve_hyphens
 
-MAX_PAGES = 10_000
 MAX_BOOKMARKS = 20_000
 
 _PDFIUM_LOCK = threading.Lock()  # pdfium is not safe for threads, even on separate files
@@ -37,7 +38,7 @@ def read_pdf(data: bytes) -> ParsedDocument:
     body = body_style(pages)
     first = next(page for page in pages if page.lines)
     title = find_title(stated_title, [] if first.is_scanned else first.lines, body.size)
-    date = printed_date([line for lines in (first.lines, *first.sideways) for line in lines])
+    date = printed_date([line.text for lines in (first.lines, *first.sideways) for line in lines])
     drop_furniture(pages, body.size)
     layout = Layout(body, outline)
     for page in pages:
@@ -49,8 +50,6 @@ def read_pdf(data: bytes) -> ParsedDocument:
 
 
 def _open(data: bytes) -> pdfium.PdfDocument:
-    if not data:
-        raise UnreadableError("the file is empty")
     try:
         return pdfium.PdfDocument(data)
     except pdfium.PdfiumError as error:
@@ -72,15 +71,15 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Page], list[str]]:
     unread_scans, previous = 0, None
     for number in range(1, len(document) + 1):
         try:
-            source = document[number - 1]
-            page = extract(source, number)
+            source, page = _read_page(document, number)
         except pdfium.PdfiumError:
             warnings.append(f"page {number} is damaged and was not read")
             continue
         if scans.is_scan(source, page):
-            if not scans.has_ocr():
+            if not has_ocr():
                 unread_scans += 1
-                warnings.append(f"page {number} is a scan and was not read; {_OCR_HINT}")
+                fault = "has no readable text layer" if page.is_garbled else "is a scan"
+                warnings.append(f"page {number} {fault} and was not read; {_OCR_HINT}")
             else:
                 page = _with_scanned_text(page, scans.recognise(source, number))
                 if not page.lines:
@@ -92,12 +91,35 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Page], list[str]]:
     if any(page.lines for page in pages):
         return pages, warnings
     if unread_scans:
-        raise UnreadableError(f"the PDF holds only scanned images; {_OCR_HINT}")
+        is_garbled = any(page.is_garbled for page in pages)
+        fault = "has no readable text layer" if is_garbled else "holds only scanned images"
+        raise UnreadableError(f"the PDF {fault}; {_OCR_HINT}")
     if len(pages) < len(document):
         raise UnreadableError("the PDF is damaged: no page with text can be read")
     if warnings:
         raise UnreadableError("the PDF holds only images, in which OCR found no text")
     raise UnreadableError("the PDF has no text: its pages are blank")
+
+
+def _read_page(document: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, Page]:
+    source = document[number - 1]
+    if document.get_formtype() == raw.FORMTYPE_NONE or not _has_fields(source):
+        return source, extract(source, number)
+    raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY)  # draws the fields' values, in memory
+    source.close()
+    source = document[number - 1]
+    page = extract(source, number)
+    page.lines = by_baseline(page.lines)  # each value beside its label
+    return source, page
+
+
+def _has_fields(source: pdfium.PdfPage) -> bool:
+    kinds = set()
+    for index in range(raw.FPDFPage_GetAnnotCount(source)):
+        annotation = raw.FPDFPage_GetAnnot(source, index)
+        kinds.add(raw.FPDFAnnot_GetSubtype(annotation))
+        raw.FPDFPage_CloseAnnot(annotation)
+    return raw.FPDF_ANNOT_WIDGET in kinds
 
 
 def _with_scanned_text(page: Page, scanned: Page) -> Page:

@@ -1,15 +1,17 @@
 """Gathers the lines of a table row whose cells wrap."""
 
 import re
+from itertools import pairwise
 
 from hopcite.ingest.readers.pdf.lines import (
     BREAK_HYPHEN,
     FIGURE,
+    NOTE_MARK,
     Cell,
     Line,
-    attach_marker,
     join,
     overlap,
+    with_marker_attached,
 )
 from hopcite.ingest.readers.pdf.order import is_prose
 
@@ -24,18 +26,30 @@ _UNFINISHED = re.compile(
 def gather_rows(lines: list[Line]) -> list[Line]:
     rows: list[Line] = []
     last: Line | None = None
-    for line in lines:
-        attach_marker(line)
+    pitch = _row_pitch(lines)
+    for line in map(with_marker_attached, lines):
         if last and (count := _lines_beside(rows, last, line)):
             rows[-count:] = [_row([*rows[-count:], line])]
+            if NOTE_MARK.fullmatch(line.text):
+                continue  # it is raised, so the next cell is not level with it
         elif last and rows[-1].is_split and _continues_last_cell(rows[-1], last, line):
             rows[-1] = _row([rows[-1], line])
         else:
             rows.append(line)
-            while len(rows) > 1 and _label_begins_above(rows[-2], rows[-1]):
+            while line.is_split and len(rows) > 1 and _wraps_into(rows[-2], rows[-1], pitch):
                 rows[-2:] = [_row(rows[-2:])]
         last = line
     return rows
+
+
+def _row_pitch(lines: list[Line]) -> float:
+    """The step from row to row in the page's tighter tables."""
+    steps = sorted(
+        below.bottom - above.bottom
+        for above, below in pairwise(lines)
+        if above.is_split and below.is_split and below.top > above.top + 0.8 * above.size
+    )
+    return steps[len(steps) // 5] if len(steps) > 4 else 0
 
 
 def _lines_beside(rows: list[Line], last: Line, line: Line) -> int:
@@ -71,7 +85,8 @@ def _continues_last_cell(row: Line, last: Line, line: Line) -> bool:
     return not (FIGURE.fullmatch(cell.text) and FIGURE.fullmatch(start.text))
 
 
-def _label_begins_above(above: Line, row: Line) -> bool:
+def _wraps_into(above: Line, row: Line, pitch: float) -> bool:
+    """Whether the line above is the start of the row's label."""
     if not row.is_split or above.is_split or not -0.5 < (row.top - above.bottom) / row.size < 0.6:
         return False
     label, text = row.cells[0], above.text
@@ -80,11 +95,13 @@ def _label_begins_above(above: Line, row: Line) -> bool:
     if text.endswith((":", ".")) or FIGURE.fullmatch(label.text):
         return False
     fills_column = above.right > row.cells[1].left - 6 * row.size and len(text) > PROSE_CHARS
+    share = (above.right - above.left) / max(row.cells[1].left - above.left, 1)
+    is_tight = row.top - above.top < 0.88 * pitch and 0.5 < share < 1
     return (
         label.text[0].islower()
         or bool(_UNFINISHED.search(text[-8:]))
         or text.count("(") > text.count(")")
-        or (fills_column and above.bold == row.bold)
+        or ((fills_column or is_tight) and above.bold == row.bold)
     )
 
 
@@ -93,7 +110,7 @@ def _row(lines: list[Line]) -> Line:
     cells = list(lines[0].cells)
     for line in lines[1:]:
         end, start = cells[-1], line.cells[0]
-        if overlap(end, start):
+        if overlap(end, start) or (not line.is_split and NOTE_MARK.fullmatch(start.text)):
             left, right = min(end.left, start.left), max(end.right, start.right)
             cells[-1:] = [Cell(join([end.text, start.text]), left, right), *line.cells[1:]]
         else:

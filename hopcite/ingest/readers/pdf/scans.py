@@ -1,6 +1,6 @@
 """Reads pages that are pictures of text, with the models that come inside rapidocr."""
 
-import importlib.util
+import importlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,10 @@ MIN_OUTLINES = 200  # so many shapes on a page without text are probably letters
 LONG_SIDE_PIXELS = 2000  # rapidocr scales anything larger down
 
 
-def has_ocr() -> bool:
-    return importlib.util.find_spec("rapidocr") is not None
-
-
 def is_scan(source: pdfium.PdfPage, page: Page) -> bool:
-    chars = sum(len(line.text) for line in page.lines[:MAX_STAMP_CHARS])
+    if page.is_garbled:
+        return True
+    chars = sum(len(line.text) for line in page.lines[:50])
     if chars > MAX_STAMP_CHARS:
         return False
     width, height = source.get_size()

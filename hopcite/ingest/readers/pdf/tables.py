@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hopcite.ingest.readers.pdf.lines import Cell, Line, is_value, join
+from hopcite.ingest.readers.pdf.lines import Cell, Line, is_value, join, overlap
 
 MAX_HEADER_ROWS = 8
 MAX_HEADER_CELL_CHARS = 120
@@ -13,6 +13,7 @@ MAX_LABEL_LINES = 7  # lines without values, such as "Current assets:", between 
 MAX_COLUMNS = 100
 
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_DAY = re.compile(r"\d+/\d+/\d+")
 _PRICE = re.compile(r"[$€£] ?[1-9][\d,.]*[\d. ]*$")
 UNITS = re.compile(
     r"(?i)\b(?:in|of) (?:[$€£]\s?)?(?:thousands|millions|billions|percent)\b"
@@ -31,6 +32,8 @@ class Table:
         fields = [""] * len(self.columns)
         is_header = any(row is line for line in self.header)
         at = 0
+        if len(row.cells) == len(fields) and all(map(overlap, row.cells, self.columns)):
+            return "\t".join([cell.text for cell in row.cells])
         for cell in row.cells:
             under = _columns_under(cell, self.columns) or [_nearest(cell, self.columns)]
             spans = len(under) > 1 and under[0] > 0
@@ -110,6 +113,10 @@ def _interrupts(lines: list[Line]) -> bool:
 
 
 def _has_values(row: Line) -> bool:
+    stub = row.cells[0].text
+    is_dates = "/" in row.cells[-1].text and all(_DAY.fullmatch(c.text) for c in row.cells[1:])
+    if is_dates and (_DAY.fullmatch(stub) or UNITS.search(stub)):
+        return False  # dates with no label head the columns
     return any(is_value(cell) or _PRICE.search(cell.text) for cell in row.cells[:0:-1])
 
 
