@@ -8,7 +8,7 @@ import numpy as np
 from hopcite.store.embedded.arrays import Array, RecordFile
 from hopcite.store.embedded.folder import DamageError
 from hopcite.store.embedded.rows import Rows, Scored
-from hopcite.store.embedded.sketches import SketchFile, Shortlister
+from hopcite.store.embedded.sketches import Shortlister, SketchFile
 
 EXACT_ROWS = 20_000  # up to here every vector in scope is scored
 SHORTLIST_ROWS = 2_000

@@ -52,7 +52,9 @@ class Writer:
     def close(self) -> None:
         if self._has_removed:  # the log still holds the removed text
             with suppress(sqlite3.Error):
-                self._db.executescript("PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)")
+                self._db.executescript(
+                    "PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)"
+                )
         self._db.close()
 
     def put(self, revisions: Sequence[Revision], files: Sequence[FileState]) -> None:
@@ -158,8 +160,8 @@ class Writer:
         self._db.executemany("REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def _count(self, **changes: int) -> None:
-        sql = "INSERT INTO meta VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value"
-        self._db.executemany(sql, changes.items())
+        added = "ON CONFLICT DO UPDATE SET value = value + excluded.value"
+        self._db.executemany(f"INSERT INTO meta VALUES (?, ?) {added}", changes.items())
 
     def _tidy(self) -> None:
         """Changes nothing that a reader sees, so it may be cut short and done again."""
