@@ -56,6 +56,8 @@ class LocalEmbedder(Transformer):
         return unit_rows(self.run(texts, self.files.max_tokens, self._pool), self.dimensions)
 
     def _pool(self, states: "Vectors") -> "Vectors":
+        if self.files.pooling == "max_tokens":
+            return cast("Vectors", states.max(axis=0))
         token = {"cls_token": 0, "lasttoken": -1}.get(self.files.pooling)
         return cast("Vectors", states.mean(axis=0) if token is None else states[token])
 

@@ -11,6 +11,7 @@ from typing import Any
 from hopcite.core.errors import ModelError
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "model.safetensors", "onnx/model.onnx", "model.onnx")
+_POOLINGS = ("cls_token", "lasttoken", "max_tokens")  # or else the mean
 _DEFAULT_WINDOW = 256
 
 
@@ -101,12 +102,16 @@ def _graph(name: str, folder: Path, scratch: Path, target: Path, classify: bool)
         )
     if usable[0].suffix == ".onnx":
         return usable[0]
+    from safetensors import SafetensorError
+
     from hopcite.models.bert import write_bert
 
     try:
         write_bert(usable[0], config, scratch / "graph", classify)
     except KeyError as error:
         raise ModelError(f"The model {name} lacks {error}. Choose another.") from error
+    except SafetensorError as error:
+        raise ModelError(f"{usable[0]} is damaged. Fetch the model again.") from error
     return (scratch / "graph").replace(target)
 
 
@@ -118,7 +123,7 @@ def _describe(name: str, folder: Path, graph: Path) -> ModelFiles:
         prompts = {"query": "query: ", "passage": "passage: "}
     max_tokens = min(512, config.get("max_position_embeddings", 512)) - 2
     window = _json(folder / "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_WINDOW
-    modes = (mode for mode in ("cls_token", "lasttoken") if pooling.get(f"pooling_mode_{mode}"))
+    modes = (mode for mode in _POOLINGS if pooling.get(f"pooling_mode_{mode}"))
     return ModelFiles(
         graph=str(graph),
         tokenizer=str(folder / "tokenizer.json"),
@@ -132,4 +137,7 @@ def _describe(name: str, folder: Path, graph: Path) -> ModelFiles:
 
 
 def _json(file: Path) -> dict[str, Any]:
-    return json.loads(file.read_bytes()) if file.exists() else {}
+    try:
+        return json.loads(file.read_bytes()) if file.exists() else {}
+    except ValueError as error:
+        raise ModelError(f"{file} is damaged. Fetch the model again.") from error
