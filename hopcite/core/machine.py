@@ -2,7 +2,6 @@
 
 import os
 import sys
-from functools import cache
 from importlib.util import find_spec
 
 
@@ -10,6 +9,5 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-@cache
 def has_ocr() -> bool:
     return find_spec("rapidocr") is not None

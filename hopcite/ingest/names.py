@@ -51,7 +51,11 @@ _SPAN = re.compile(
 _KEY_WORD = re.compile(rf"(?:[^\W_]|[{MARKS}])+|&")
 _DOTTED = re.compile(r"(?<=\b\w)\.(?=\w\b)")
 _POSSESSIVE = re.compile(r"['’]s\b")
-_CASELESS_RUN = re.compile(rf"[\u30a1-\u30ff]{{3,12}}|[\u0590-\u06ff\u0900-\u0dff{UNSPACED}]{{2,}}")
+_CASELESS = re.compile(rf"[\u0590-\u06ff\u0900-\u0dff{UNSPACED}]")
+# Japanese writes a name in katakana or in kanji, and what lies between names in hiragana.
+_CASELESS_RUN = re.compile(
+    rf"[\u30a1-\u30ff]{{3,}}|(?:(?![\u3040-\u30ff]){_CASELESS.pattern}){{2,}}"
+)
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
 
 
@@ -95,7 +99,7 @@ def find_names(text: str) -> list[Name]:
         for span in _SPAN.finditer(text)
         for key, start, end, whole in _names_in_span(span[0])
     ]
-    if not text.isascii():
+    if _CASELESS.search(text):
         # Scripts without capitals: any short word may be a name, and rarity decides.
         runs = (run for run in _CASELESS_RUN.finditer(text) if len(run[0]) <= 12)
         names += [Name(fold(run[0]), run[0], *run.span(), whole=False) for run in runs]
