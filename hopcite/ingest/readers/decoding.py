@@ -8,7 +8,7 @@ from hopcite.core.errors import UnreadableError
 # they win over cp1252 and turn "£5" into "Ł5".
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"),
+    *("cp1252", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")  # hints for line breaking

@@ -31,7 +31,7 @@ def test_encoding_and_line_ends_do_not_matter(encoding, line_end):
     [
         ("Price 5°C ±2", "utf-8"),
         ("The rent is £1,200 a month.", "cp1252"),
-        ("José lives in Tromsø, and Müller in Zürich.", "mac-roman"),
+        ("Şirketin geliri geçen yıl yüzde on arttı.", "cp1254"),
         ("Выручка выросла на десять процентов.", "cp1251"),
         ("売上高は前年比で増加しました。", "cp932"),
     ],

@@ -155,9 +155,11 @@ def _header_length(rows: list[Line]) -> int:
         if any(row.bold or _names_periods(row) or UNITS.search(row.text) for row in header):
             return len(header)
         has_no_stub = header[0].left > body[0].cells[0].right
+        widest = max(len(row.cells) for row in header)
         values = sum(map(_has_values, body))
-        is_regular = values > 0.7 * len(body) and values * (len(header[-1].cells) - 1) > 2
-        if has_no_stub or (is_regular and len(header) <= 3):
+        is_regular = values > 0.7 * len(body) and values * (widest - 1) > 2
+        is_staggered = all(len(row.cells) < len(body[0].cells) for row in header)
+        if has_no_stub or (is_regular and (len(header) <= 3 or is_staggered)):
             return len(header)
     if _has_values(rows[0]):
         return 0
