@@ -63,7 +63,8 @@ class Reviewing(Reading):
             for warning in self.ingest(locations, listener=listener).warnings:
                 listener(Notice(text=warning))
             scope = common_scope(self.store, scope_of(locations), scope)
-        self.require_documents()
+        else:
+            self.require_documents()
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
         review = Review(questions=asked, rows=[], model=chat.name if chat else "none")
         cells = self._lay_out(review, scope, resume)
@@ -120,7 +121,7 @@ class Reviewing(Reading):
             if path not in with_text
         ]
         if not review.rows:
-            raise UsageError("No document is in that scope. Check the dates and the metadata.")
+            raise UsageError("No document is in that scope. Check the paths, dates and metadata.")
         return cells
 
     def _each_alone(self, documents: list[Document]) -> list[Scope]:

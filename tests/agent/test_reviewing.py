@@ -59,6 +59,11 @@ def test_each_cell_cites_its_own_document_or_says_not_found(researcher, contract
     assert researcher.check(review).ok
 
 
+def test_a_folder_with_nothing_readable_says_why(researcher, write):
+    (row,) = researcher.review(NOTICE, write("a.txt", "").parent).rows
+    assert "empty" in row.unread
+
+
 def test_ask_points_to_review_instead_of_listing(researcher, contracts):
     answer = researcher.ask("Which of the 14 deals need notice?", contracts)
     assert answer.status == "partial"
@@ -162,7 +167,7 @@ def command(tmp_path, monkeypatch, embedder):
 
 
 def test_the_command_prints_and_saves_text_as_text(command, write):
-    folder = write("a.txt", "=Notice(\x1b[2J30)").parent
+    folder = write("a.txt", "=Notice(\x1b[2J30) " + "and so on " * 30).parent
     printed = command(NOTICE, folder, "-q", LAW).stdout
     assert "=Notice(" in printed
     assert "2. not found" in printed

@@ -59,6 +59,10 @@ class Search(Narrowing):
     k: int = 10
 
 
+class GivenAnswer(Answer):
+    model_config = ConfigDict(defer_build=False)  # pydantic warns of a deferred request body
+
+
 class About(Model):
     model: str
     web: bool
@@ -129,7 +133,9 @@ def _research_routes(service: Service) -> APIRouter:
         return service.researcher.search(body.query, body.k, scope=scope_of(body))
 
     @routes.post("/render/{form}", response_class=Response)
-    def render(form: Literal["fragment", "html", "md", "csv", "json"], answer: Answer) -> Response:
+    def render(
+        form: Literal["fragment", "html", "md", "csv", "json"], answer: GivenAnswer
+    ) -> Response:
         """Turn an answer into a file, or into a fragment of HTML for /answer.css."""
         if form == "fragment":
             return Response(to_fragment(answer), media_type=MEDIA_TYPES["html"])
