@@ -20,6 +20,7 @@ def fit_trees(names, rows, labels, weights, *, trees, depth, least_rows, rate=0.
         "deterministic": True,
         "force_col_wise": True,
         "seed": 0,
+        "num_threads": 1,
         "verbose": -1,
     }
     booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels, weight=weights), trees)

@@ -21,6 +21,11 @@ class BenchmarkSet:
     fitted: bool = True
     untitled: bool = False
 
+    @property
+    def family(self):
+        """Sets of one family come from the same makers, and are left out of a fit together."""
+        return self.folder.removesuffix("_sentences")
+
     def questions(self, data):
         return read_questions(data / self.folder / "questions.jsonl")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from hopcite.core.records import LOCAL_TOOLS, Chunk, Hit, Scope, TextQuery, Tool
 from hopcite.ingest.names import SHORT, short_forms
 from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
-from hopcite.tools.features import Chosen, Describer, uncovered
+from hopcite.tools.features import Chosen, Describer, Features, ranks, uncovered
 from hopcite.tools.links import Lead, Links
 from hopcite.tools.pool import Pool
+from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, analyse
 from hopcite.tools.scorer import Scorer
 
@@ -23,6 +25,9 @@ NAME_LIMIT = 8
 LEADS_SEARCHED = 4
 DOCUMENTS_SEARCHED = 8
 LONG_CHUNKS = 3
+BOOK_CHUNKS = 100
+PULL, BOOK_PULL = 0.02, 2.0
+_PLAIN = ("cosine", "topic_cosine", "words")
 COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
 
 
@@ -61,20 +66,31 @@ class Chain:
             self._choose(self.pool.index(chunk), 0.9, follow=at >= len(found) - MAX_HOPS)
         hits: list[Hit] = []
         while len(hits) < k and len(set(self.chosen.places)) < len(self.pool):
-            scores = scorer(self.describer.describe(self.chosen))
-            scores[self.chosen.places] = -1
-            best = np.argsort(-scores, kind="stable")[
-                : 1 if len(hits) < MAX_STEPS else k - len(hits)
-            ]
-            for place in best[scores[best] >= 0].tolist():
+            features = self.describer.describe(self.chosen)
+            scores = scorer(features)
+            order = scores + self._plain_pull(features)
+            order[self.chosen.places] = -1
+            count = 1 if len(hits) < MAX_STEPS else k - len(hits)
+            best = np.argsort(-order, kind="stable")[:count]
+            for place in best[order[best] >= 0].tolist():
                 hits.append(self._hit(place, float(scores[place])))
                 self._choose(place, hits[-1].score, follow=len(hits) < min(k, MAX_HOPS + 1))
         return hits
 
+    def _plain_pull(self, features: Features) -> Array:
+        """Where the scorer is unsure, plain similarity decides: most of all in book-length
+        documents, on which it was never fitted."""
+        plain = np.sum([features[name] for name in _PLAIN], axis=0)
+        is_book = self.pool.facts["document_chunks"] > BOOK_CHUNKS
+        pull: Array = np.where(is_book, BOOK_PULL, PULL) / (5 + ranks(plain))
+        return pull
+
     def _embed(self, texts: Sequence[str]) -> Array | None:
         return self._embedder.embed_queries(texts) if "vector" in self._method.tools else None
 
-    def _gather(self, scope: Scope, queries: list[TextQuery], vectors: Array | None, limits: list[int]) -> None:
+    def _gather(
+        self, scope: Scope, queries: list[TextQuery], vectors: Array | None, limits: list[int]
+    ) -> None:
         tagged: list[tuple[TextQuery, Tool]] = [
             (query, "graph" if query.names or query.subjects else "keyword") for query in queries
         ]
@@ -90,7 +106,10 @@ class Chain:
 
     def _open(self, wanted: int) -> None:
         question = self.question
-        limits = [max(FIRST_LIMIT, wanted), *[CLAUSE_LIMIT] * (len(question.parts) - 1)]
+        limits = [
+            max(FIRST_LIMIT, min(2 * wanted, wanted + FIRST_LIMIT)),
+            *[CLAUSE_LIMIT] * (len(question.parts) - 1),
+        ]
         queries = [
             TextQuery(question.terms_where(weights > 0), limit=limit)
             for weights, limit in zip(question.part_weights, limits, strict=True)
@@ -104,19 +123,30 @@ class Chain:
                 names = _spellings(question.names[at].key)
                 queries.append(TextQuery(terms, names, limit=NAME_LIMIT))
         self._gather(self._scope, queries, self._vectors, limits)
-        if keys := self._long_documents():
-            inside = [replace(query, limit=CLAUSE_LIMIT) for query in queries[: len(limits)]]
-            inside.append(TextQuery(question.terms_where(question.in_names), limit=CLAUSE_LIMIT))
-            self._gather(replace(self._scope, within=keys), inside, self._vectors, [CLAUSE_LIMIT] * len(limits))
+        if (self.pool.facts["document_chunks"] > LONG_CHUNKS).any():
+            self._look_inside(queries[: len(limits)], max(CLAUSE_LIMIT, wanted))
 
-    def _long_documents(self) -> tuple[str, ...]:
-        """The likeliest of those that may hold more than the first searches showed."""
-        if not (self.pool.facts["document_chunks"] > LONG_CHUNKS).any():
-            return ()
+    def _look_inside(self, queries: list[TextQuery], limit: int) -> None:
+        """Searches again in the likeliest documents, if they hold more than has been seen."""
         pull = np.asarray(self.describer.describe(self.chosen)["document_pull"])
         ranked = (self.pool.chunks[at].document for at in np.argsort(-pull, kind="stable"))
         top = list({document.key: document for document in ranked}.values())[:DOCUMENTS_SEARCHED]
-        return tuple(document.key for document in top if document.chunk_count > LONG_CHUNKS)
+        keys = tuple(document.key for document in top if document.chunk_count > LONG_CHUNKS)
+        if not keys:
+            return
+        question, vectors = self.question, self._vectors
+        queries = [*queries, TextQuery(question.terms_where(question.in_names))]
+        if vectors is not None and top[0].chunk_count > BOOK_CHUNKS:
+            # Words that name the document match all its passages, and its cover best.
+            label = label_terms(PurePath(top[0].source).stem, top[0].title)
+            topic = self._embedder.embed_queries([question.without(label) or question.text])
+            self.describer.topic_vector, vectors = topic[0], np.concatenate([vectors, topic])
+        self._gather(
+            replace(self._scope, within=keys),
+            [replace(query, limit=limit) for query in queries],
+            vectors,
+            [limit] * (0 if vectors is None else len(vectors)),
+        )
 
     def _choose(self, place: int, trust: float, follow: bool) -> None:
         self.chosen.places.append(place)

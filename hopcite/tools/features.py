@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hopcite.tools.echoes import Echoes
 from hopcite.tools.links import EXACT, NUMBERS, Links
 from hopcite.tools.pool import Pool
 from hopcite.tools.question import Array
@@ -53,12 +54,18 @@ class Describer:
         self.pool = pool
         self._links = links
         self._part_vectors = part_vectors
-        self._size = -1
+        self._state = (-1, True)
+        self._echoes = Echoes(pool)
+        self.topic_vector: Array | None = None  # of the question less the words that name a file
 
     def describe(self, chosen: Chosen) -> Features:
-        if self._size != len(self.pool):
-            self._size, self._fixed = len(self.pool), self._against_question()
-        features = {**self._fixed, **self._against_chosen(chosen)}
+        if self._state != (state := (len(self.pool), self.topic_vector is None)):
+            self._state, self._fixed = state, self._against_question()
+        features = {
+            **self._fixed,
+            **self._against_chosen(chosen),
+            **self._echoes.describe(chosen.places, chosen.trusts),
+        }
         return {**features, **self._linked(chosen, np.asarray(features["rest_hybrid"]))}
 
     def _similarity(self, vectors: Array | None, words: Array) -> Array:
@@ -87,7 +94,9 @@ class Describer:
         holders = members @ pool.holds
         in_document = np.sign(holders)
         # Terms that tell a passage from the others of its document, and from the other candidates.
-        telling = (weights * (1 - (holders - 1) / (sizes[:, None] + 1)))[documents] * (1 - pool.in_label)
+        telling = (weights * (1 - (holders - 1) / (sizes[:, None] + 1)))[documents] * (
+            1 - pool.in_label
+        )
         local = (pool.bm25 * telling).sum(axis=1)
         scarce = weights * np.log((len(pool) + 1) / (pool.holds.sum(axis=0) + 1))
         pair_weights = np.array(list(question.pairs.values()), np.float32)
@@ -113,6 +122,9 @@ class Describer:
             "words_rank": ranks(words[:, 0]),
             "cosine": cosines[:, 0],
             "cosine_rank": ranks(cosines[:, 0]),
+            "topic_cosine": cosines[:, 0]
+            if self.topic_vector is None
+            else self._similarity(self.topic_vector, words[:, 0]),
             "hybrid": relative(hybrid[:, 0]),
             "hybrid_rank": ranks(hybrid[:, 0]),
             "coverage": share(pool.holds @ weights, total),
@@ -174,6 +186,7 @@ class Describer:
             vector = self._part_vectors[0]
         cosine = self._similarity(vector, words)
         hybrid = words + 0.4 * cosine
+        related, related_sentence = pool.loosely(rest)
         names_left = question.name_weights * (1 - pool.names[places].max(axis=0, initial=0))
         served = (self._clauses[places] * np.sqrt(trusts)[:, None]).max(axis=0, initial=0)
         gain = (self._clauses - served).max(axis=1)
@@ -196,6 +209,8 @@ class Describer:
             "rest_gain": share(pool.holds @ rest, total),
             "rest_sentence": share(pool.best_sentence(rest), rest.sum()),
             "rest_title": share(pool.in_title @ rest, rest.sum()),
+            "rest_related": share(related, rest.sum()),
+            "rest_related_sentence": share(related_sentence, rest.sum()),
             "rest_words": words,
             "next_words": relative(pool.holds @ upcoming),
             "ordinary_rest": share(pool.holds @ (rest * ~question.in_names), total),
@@ -241,7 +256,12 @@ class Describer:
             "of_strongest": share(strengths, strengths[trusts[candidates] == 0].max(initial=0)),
             "spelling": spellings,
             "target_rest": share(self.pool.sentences @ self._rest, self._rest.sum())[holding],
-            "target_next": share(self.pool.sentences @ self._upcoming, self._upcoming.sum())[holding],
+            "target_next": share(self.pool.sentences @ self._upcoming, self._upcoming.sum())[
+                holding
+            ],
+            "target_related": share(self.pool.loose_sentences @ self._rest, self._rest.sum())[
+                holding
+            ],
             "target_sentence": holding - self.pool.sentence_starts[candidates],
             "taken": by_lead(trusts[candidates] * exact),
             "taken_about": by_lead(trusts[candidates] * about * exact),

@@ -1,6 +1,7 @@
 """The entity graph that a search touches: names in chosen passages, and who else holds them."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from hopcite.tools.pool import Pool
 from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, lone_terms, name_rarity
 
+_WORD = re.compile(r"\w+")
 _NEAR_CHARS = 45
 _MAX_NAMES = 80
 _MAX_TITLES = 220
@@ -29,6 +31,9 @@ class Lead(NamedTuple):
     rarity: float
     sentence_match: float  # with the question, against the source's best sentence
     near_match: float  # of the question's ordinary words, just before the name
+    near_related: float  # the same, counting related words
+    sentence_related: float  # the same, anywhere in its sentence
+    nearest_related: float  # among the names after such words, 1 for the first, 1/2 for the next
     after_match: float  # the same, just after it
     kind_match: float  # the same, within it: "river" in "Orange River"
     follows_name: float  # in a run of names: "Wisconsin" in "Appleton, Wisconsin"
@@ -42,7 +47,12 @@ class Lead(NamedTuple):
 
     @property
     def strength(self) -> float:
-        relevance = 0.3 + self.sentence_match + 3 * self.near_match + 2 * self.kind_match
+        relevance = (
+            0.3
+            + self.sentence_match
+            + 1.5 * (self.near_match + self.near_related)
+            + 2 * self.kind_match
+        )
         fresh = 1.1 - self.asked
         return self.trust * self.rarity * relevance * fresh * (2 + self.form) / (8 + self.crowd)
 
@@ -108,7 +118,13 @@ class Links:
     ) -> list[tuple[int, int, int, bool, int]]:
         keys, profiles = frozenset(by_key), self._pool.profiles
         return [
-            (candidate, lead, spelling, key in profiles[candidate].subjects, self._holder(candidate, key))
+            (
+                candidate,
+                lead,
+                spelling,
+                key in profiles[candidate].subjects,
+                self._holder(candidate, key),
+            )
             for candidate in (candidates if keys else ())
             for key in sorted(profiles[candidate].keys & keys)
             for lead, spelling in by_key[key]
@@ -137,6 +153,16 @@ class Links:
         shares = dict(
             zip(question.terms, (ordinary / max(ordinary.sum(), 1e-6)).tolist(), strict=True)
         )
+        loose = (ordinary / max(ordinary.sum(), 1e-6)).astype(np.float32)
+        related = (pool.loose_sentences[first : first + len(starts)] @ loose).tolist()
+        cues = {word: float(loose[at].sum()) for word, at in question.loose_columns.items()}
+        spans = [
+            (word.end(), weight)
+            for word in _WORD.finditer(chunk.text)
+            if (weight := sum(cues.get(term, 0) for term in terms(word[0])))
+        ]
+        cue_ends = [end for end, _ in spans]
+        whole_starts = sorted(name.start for name, form in names if form == 2)
         sentences = [max(0, bisect_right(starts, name.start) - 1) for name, _ in names]
         crowds = np.bincount(sentences, [form == 2 for _, form in names]).tolist() if names else []
         ends = {name.end for name in written}
@@ -146,7 +172,16 @@ class Links:
                 continue
             own = terms(name.text)
             near = chunk.text[max(starts[sentence], name.start - _NEAR_CHARS) : name.start]
-            after = chunk.text[name.end : min(chunk.sentences[sentence].end, name.end + _NEAR_CHARS)]
+            after = chunk.text[
+                name.end : min(chunk.sentences[sentence].end, name.end + _NEAR_CHARS)
+            ]
+            cue = bisect_right(cue_ends, name.start) - 1
+            cued = cue >= 0 and cue_ends[cue] > starts[sentence]
+            between = (
+                bisect_left(whole_starts, name.start) - bisect_left(whole_starts, cue_ends[cue])
+                if cued
+                else 0
+            )
             lead = Lead(
                 source=source,
                 sentence=sentence,
@@ -154,6 +189,9 @@ class Links:
                 rarity=name_rarity(name, seen),
                 sentence_match=matches[sentence],
                 near_match=sum(shares.get(term, 0) for term in dict.fromkeys(terms(near))),
+                near_related=sum(cues.get(term, 0) for term in dict.fromkeys(terms(near))),
+                sentence_related=related[sentence],
+                nearest_related=cued / (1 + between),
                 after_match=sum(shares.get(term, 0) for term in dict.fromkeys(terms(after))),
                 kind_match=sum(shares.get(term, 0) for term in own),
                 follows_name=name.start - 2 in ends,

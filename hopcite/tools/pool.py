@@ -33,6 +33,7 @@ class Pool:
         self.in_title = np.zeros((0, width), np.float32)
         self.in_label = np.zeros((0, width), np.float32)
         self.sentences = np.zeros((0, width), np.float32)
+        self.loose_sentences = np.zeros((0, width), np.float32)  # related words count too
         self.sentence_starts = np.zeros(0, np.intp)
         self.pairs = np.zeros((0, len(question.pairs)), np.float32)
         self.names = np.zeros((0, len(question.names)), np.float32)
@@ -60,6 +61,12 @@ class Pool:
         """The most of `weights` (by term, or terms by parts) that one sentence holds."""
         return np.maximum.reduceat(self.sentences @ weights, self.sentence_starts)
 
+    def loosely(self, weights: Array) -> tuple[Array, Array]:
+        """The `weights` that each holds, counting related words: in all, and in one sentence."""
+        held = np.maximum.reduceat(self.loose_sentences, self.sentence_starts)
+        best = np.maximum.reduceat(self.loose_sentences @ weights, self.sentence_starts)
+        return held @ weights, best
+
     def _measure(self, chunks: list[Chunk]) -> None:
         profiles = [profile_of(chunk) for chunk in chunks]
         self.profiles += profiles
@@ -80,6 +87,9 @@ class Pool:
             "pairs": np.array([[pair in p.pairs for pair in pairs] for p in profiles], np.float32),
             "sentence_starts": len(self.sentences) + np.cumsum([0, *sizes[:-1]]),
             "sentences": self._matrix([s & asked for p in profiles for s in p.sentences]),
+            "loose_sentences": self.question.loosely_held(
+                [s for p in profiles for s in p.sentences]
+            ),
             "names": np.array(list(map(self._names_held, profiles)), np.float32),
             "vectors": np.array([blank if c.vector is None else c.vector for c in chunks]),
             "facts": facts,

@@ -21,6 +21,7 @@ class Profile:
     keys: frozenset[str]  # of its names and subjects
     subjects: frozenset[str]
     name_count: int
+    subject_terms: frozenset[str]  # of the name that it is most surely about
 
 
 @lru_cache(maxsize=1024)
@@ -39,4 +40,5 @@ def profile_of(chunk: Chunk) -> Profile:
         keys=frozenset([*chunk.names, *chunk.subjects]),
         subjects=frozenset(chunk.subjects),
         name_count=sum(not key.startswith(SHORT) for key in chunk.names),
+        subject_terms=label_terms(*(key.replace("_", " ") for key in chunk.subjects[:1])),
     )

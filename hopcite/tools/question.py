@@ -2,8 +2,10 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +16,7 @@ from hopcite.core.records import Frequencies
 from hopcite.core.text import terms, words
 from hopcite.ingest.names import Name, find_names, possible_titles
 from hopcite.store.protocol import Store
+from hopcite.tools.relations import RELATED
 
 Array = NDArray[Any]
 
@@ -73,7 +76,6 @@ class Question:
     text: str
     terms: list[str]
     weights: Array  # each term's rarity
-    known: Array  # whether the index holds each term at all
     places: Array  # where each term first stands among the terms
     in_names: Array  # whether each term is part of a name
     pairs: dict[tuple[str, str], float]  # adjacent terms, and their weight
@@ -83,12 +85,35 @@ class Question:
     titles: list[Name]  # every run of words that a passage might be about
     parts: list[str]  # the whole question, then its clauses
     part_weights: Array  # parts by terms
-    chunks: int  # in the index
+
+    @cached_property
+    def loose_columns(self) -> dict[str, list[int]]:
+        """For each word that may stand for terms of the question, those terms' places."""
+        columns = defaultdict(list)
+        for at, (term, named) in enumerate(zip(self.terms, self.in_names, strict=True)):
+            for word in (term,) if named else RELATED.get(term, (term,)):
+                columns[word].append(at)
+        return dict(columns)
+
+    def loosely_held(self, sets: Sequence[Iterable[str]]) -> Array:
+        """Sets by terms: whether each holds the term, or a word for the same relation."""
+        columns, width = self.loose_columns, len(self.terms)
+        words = frozenset(columns)
+        matrix = np.zeros((len(sets), width), np.float32)
+        matrix.reshape(-1)[
+            [
+                row * width + at
+                for row, held in enumerate(sets)
+                for word in words.intersection(held)
+                for at in columns[word]
+            ]
+        ] = 1
+        return matrix
 
     def terms_where(self, mask: Array) -> tuple[str, ...]:
         return tuple(term for term, keep in zip(self.terms, mask, strict=True) if keep)
 
-    def without(self, dropped: set[str]) -> str:
+    def without(self, dropped: set[str] | frozenset[str]) -> str:
         """The question less the words whose terms are all among `dropped`."""
         kept = (w for w in words(self.text) if not (own := terms(w)) or not dropped.issuperset(own))
         return " ".join(kept)
@@ -110,7 +135,6 @@ def analyse(text: str, store: Store, clauses: bool = True) -> Question:
         text=text,
         terms=kept,
         weights=weights,
-        known=np.array([seen.terms[term] > 0 for term in kept], bool),
         places=np.array([sequence.index(term) for term in kept], np.float32),
         in_names=np.array([term in named for term in kept], bool),
         pairs={(a, b): weight[a] + weight[b] for a, b in pairwise(sequence)},
@@ -120,5 +144,4 @@ def analyse(text: str, store: Store, clauses: bool = True) -> Question:
         titles=[*names, *possible_titles(text)][:MAX_TITLES],
         parts=parts,
         part_weights=np.array(in_parts, np.float32) * weights,
-        chunks=seen.chunks,
     )
