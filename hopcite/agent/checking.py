@@ -15,7 +15,8 @@ from hopcite.core.errors import HopciteError, UsageError
 from hopcite.core.reports import CheckedQuote, CheckReport, Review, Verdict
 from hopcite.core.text import UNSPACED, sentence_spans
 from hopcite.core.types import Answer, Citation
-from hopcite.ingest.parsing import Failure, Job, parse_file
+from hopcite.ingest.parsing import Failure, Job
+from hopcite.ingest.pool import read_safely
 from hopcite.ingest.readers.registry import is_readable
 from hopcite.ingest.revision import document_key
 
@@ -95,7 +96,7 @@ def _read(
         return "unchecked", "It is not a kind of file that hopcite reads.", None
     job = Job(path, str(files[0]), files[0].stat().st_size, {})
     documents = {}
-    for parsed in parse_file(job):
+    for parsed in read_safely(job):
         if isinstance(parsed, Failure):
             return "unchecked", f"The file cannot be read: {parsed.reason}.", None
         documents[parsed.source or document_key(path, parsed)] = parsed

@@ -10,20 +10,22 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import HopciteError
 from hopcite.core.machine import cores, has_ocr
-from hopcite.ingest.parsing import Failure, Held, Job, Outcome, records_of
+from hopcite.ingest.parsing import Failure, Held, Job, Outcome, parse_file, records_of
+from hopcite.ingest.readers.registry import is_readable, needs_isolation
 from hopcite.models.embedders import LocalEmbedder
 from hopcite.models.protocols import Embedder
 
 BASE_SECONDS = 60.0
 SECONDS_PER_MB = 60.0
 OCR_ALLOWANCE = 5
+LARGE_TEXT_BYTES = 1_000_000
 COMMAND = [sys.executable, "-P", "-m", "hopcite.ingest.worker"]
 
 
@@ -31,8 +33,17 @@ def time_limit(size: int) -> float:
     return BASE_SECONDS + SECONDS_PER_MB * size / 1e6 * (OCR_ALLOWANCE if has_ocr() else 1)
 
 
-def read_apart(job: Job) -> list[ParsedDocument | Failure]:
-    """Reads one file in a worker of its own."""
+def needs_worker(job: Job) -> bool:
+    """Large text gets a worker's limits too, unless it is read a line at a time."""
+    path = Path(job.location)
+    whole = is_readable(path) and path.suffix.lower() not in (".jsonl", ".ndjson")
+    return needs_isolation(path) or (whole and job.size > LARGE_TEXT_BYTES)
+
+
+def read_safely(job: Job) -> Iterable[ParsedDocument | Failure]:
+    """Reads one file, in a worker of its own if it needs one."""
+    if not needs_worker(job):
+        return parse_file(job)
     with contextlib.closing(_Worker(None)) as worker:
         return worker.read(job, {})
 

@@ -10,15 +10,14 @@ from hopcite.core.records import Scope
 from hopcite.core.types import IngestReport
 from hopcite.ingest.changes import Changes, unread
 from hopcite.ingest.parsing import Job, Outcome, Record, parse_file, records_of
-from hopcite.ingest.pool import Pool
-from hopcite.ingest.readers.registry import is_readable, needs_isolation
+from hopcite.ingest.pool import Pool, needs_worker
+from hopcite.ingest.readers.registry import is_readable
 from hopcite.ingest.vectors import check_stamp
 from hopcite.ingest.writer import Writer
 from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
 
 RECORDS_PER_EVENT = 200
-LARGE_TEXT_BYTES = 1_000_000
 
 
 def agreed_removals(changes: Changes, confirm: Confirm | None, report: IngestReport) -> list[str]:
@@ -79,7 +78,7 @@ def _read_changed(
         for entry, _ in sorted(changes.to_read, key=lambda pair: pair[0].path)
     ]
     writer = Writer(store, (state for _, state in changes.to_read), changes.known, report)
-    isolated = {job.path: job for job in jobs if _needs_worker(job)}
+    isolated = {job.path: job for job in jobs if needs_worker(job)}
     check_stamp(store, embedder)  # also fetches the model, once, before any worker wants it
     meter = _Meter(jobs, listener)
     with Pool(list(isolated.values()), writer.held, embedder) as pool:
@@ -96,13 +95,6 @@ def _read_changed(
             writer.write(job.path, meter.watch(job, outcome))
             meter.finish(job)
     writer.flush()
-
-
-def _needs_worker(job: Job) -> bool:
-    """Large text gets a worker's limits too, unless it is read a line at a time."""
-    path = Path(job.location)
-    whole = is_readable(path) and path.suffix.lower() not in (".jsonl", ".ndjson")
-    return needs_isolation(path) or (whole and job.size > LARGE_TEXT_BYTES)
 
 
 class _Meter:

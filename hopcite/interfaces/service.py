@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from hopcite.agent.parts import PathLike
 from hopcite.agent.reading import scope_of
 from hopcite.agent.researcher import Researcher
 from hopcite.agent.searching import Day, Globs, Where
@@ -12,6 +12,7 @@ from hopcite.core.errors import UsageError
 from hopcite.core.events import Listener
 from hopcite.core.records import Scope
 from hopcite.core.types import Answer, DocumentInfo, IngestReport, Model, Skipped
+from hopcite.ingest.listing import resolved
 from hopcite.tools.scope import narrow
 
 MAX_GLOBS = 200
@@ -26,7 +27,7 @@ class Listing(Model):
 @dataclass
 class Service:
     researcher: Researcher
-    paths: Sequence[Path] = ()  # if any, the only ones that are synced or searched
+    paths: Sequence[PathLike] = ()  # if any, the only ones that are synced or searched
     only: Globs = None
     after: Day = None
     before: Day = None
@@ -36,7 +37,7 @@ class Service:
     _syncing: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
-        self.paths = [path.expanduser().resolve() for path in self.paths]
+        self.paths = list(map(resolved, self.paths))
 
     def check_ready(self) -> None:
         """Raises at start-up what every question would otherwise raise."""

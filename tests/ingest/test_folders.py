@@ -22,7 +22,7 @@ def pdf(password=""):
 
 def test_each_bad_pdf_has_its_reason_and_answers_say_so(researcher, write, monkeypatch):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
-    monkeypatch.setattr("hopcite.ingest.sync.needs_isolation", lambda path: False)
+    monkeypatch.setattr("hopcite.ingest.pool.needs_isolation", lambda path: False)
     picture = Sheet()
     picture_page(picture, scanned(Sheet().data()))
     files = {

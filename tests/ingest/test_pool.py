@@ -75,7 +75,7 @@ def test_a_hung_worker_dies_with_its_parent(write, tmp_path):
 import sys
 from hopcite.ingest import parsing, pool
 pool.COMMAND = [sys.executable, "-c", {MISBEHAVING!r}]
-pool.read_apart(parsing.Job("", {str(folder / "hang.pdf")!r}, 1, {{}}))
+pool.read_safely(parsing.Job("", {str(folder / "hang.pdf")!r}, 1, {{}}))
 """
     record = folder / ".pid"
     with subprocess.Popen([sys.executable, "-c", script]) as parent:
@@ -107,7 +107,7 @@ print(researcher.ingest("../recall_notice.pdf").added)
 
 def test_a_worker_reads_as_the_parent_would(monkeypatch):
     apart = fresh_contents(NOTICE)
-    monkeypatch.setattr("hopcite.ingest.sync.needs_isolation", lambda path: False)
+    monkeypatch.setattr(pool, "needs_isolation", lambda path: False)
     assert apart and apart == fresh_contents(NOTICE)
 
 

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hopcite.interfaces.cli.app import app
+from tests.support.loopback import Loopback
 
 ROOT = Path(__file__).parents[2]
 
@@ -110,12 +111,20 @@ def test_a_failure_is_one_line(run, docs, arguments, code, says):
 
 
 def test_a_model_that_cannot_be_had_is_one_line(write, tmp_path):
-    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    environment = {**os.environ, "HF_HOME": str(tmp_path / "hub"), "NO_PROXY": "127.0.0.1"}
     arguments = ["ingest", write("a.txt", "Text."), "--embedder", "nobody/nothing"]
     command = [sys.executable, "-m", "hopcite", *arguments]
-    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
-    assert "nobody/nothing" in result.stderr
+    with Loopback() as hub:  # it serves no GET
+        environment["HF_ENDPOINT"] = hub.url
+        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+    assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)
+    assert b"Cannot download the model nobody/nothing" in result.stderr
+
+
+def test_a_rejected_key_ends_with_one_line(run, docs, claude):
+    claude.accepted_key = "another"
+    result = run("ask", "Where does Ingrid Solheim live?", code=1)
+    assert result.stdout == "" and "Check ANTHROPIC_API_KEY" in result.stderr.splitlines()[-1]
 
 
 def test_ctrl_c_is_one_line(run, write, embedder, monkeypatch):

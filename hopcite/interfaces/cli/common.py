@@ -24,6 +24,9 @@ def _option(name: str, metavar: str, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text, show_default=False)
 
 
+PathsArgument = Annotated[
+    list[str] | None, typer.Argument(help="Files or folders to sync and answer from alone.")
+]
 IndexOption = Annotated[
     str | None,
     _option("--index", "PATH", "Folder or Weaviate URL. Default: HOPCITE_INDEX, or .hopcite."),
@@ -48,6 +51,11 @@ EmbedderOption = Annotated[
 ]
 ModelOption = Annotated[
     str | None, _option("--model", "NAME", "Language model; none answers with quotes alone.")
+]
+WebOption = Annotated[bool, typer.Option("--web", help="Search the web too. Needs TAVILY_API_KEY.")]
+MaxHopsOption = Annotated[int | None, _option("--max-hops", "N", "Rounds of searching, at most.")]
+MaxSecondsOption = Annotated[
+    float | None, _option("--max-seconds", "N", "Time for a question, at most.")
 ]
 MaxCostOption = Annotated[
     float | None, _option("--max-cost", "DOLLARS", "Stop before spending more than this.")

@@ -10,7 +10,7 @@ from hopcite.interfaces.cli import common, serve
 
 
 def mcp(
-    paths: serve.PathsArgument = None,
+    paths: common.PathsArgument = None,
     index: common.IndexOption = None,
     http: Annotated[bool, typer.Option("--http", help="Use streamable HTTP, not stdio.")] = False,
     host: serve.HostOption = "127.0.0.1",
@@ -21,9 +21,9 @@ def mcp(
     where: common.WhereOption = None,
     model: common.ModelOption = None,
     embedder: common.EmbedderOption = None,
-    web: serve.WebOption = False,
-    max_hops: serve.MaxHopsOption = None,
-    max_seconds: serve.MaxSecondsOption = None,
+    web: common.WebOption = False,
+    max_hops: common.MaxHopsOption = None,
+    max_seconds: common.MaxSecondsOption = None,
     max_cost: common.MaxCostOption = None,
 ) -> None:
     """Offer ask, search, read and documents to other agents over MCP."""

@@ -10,9 +10,7 @@ from hopcite.interfaces.cli import common
 
 def ask(
     question: Annotated[str, typer.Argument(help="What you want to find out.")] = "",
-    paths: Annotated[
-        list[str] | None, typer.Argument(help="Files or folders to sync and answer from alone.")
-    ] = None,
+    paths: common.PathsArgument = None,
     index: common.IndexOption = None,
     as_json: common.JsonOption = False,
     only: common.OnlyOption = None,
@@ -21,11 +19,9 @@ def ask(
     where: common.WhereOption = None,
     model: common.ModelOption = None,
     embedder: common.EmbedderOption = None,
-    web: Annotated[
-        bool, typer.Option("--web", help="Search the web too. Needs TAVILY_API_KEY.")
-    ] = False,
-    max_hops: Annotated[int | None, typer.Option(help="Rounds of searching, at most.")] = None,
-    max_seconds: Annotated[float | None, typer.Option(help="Time to search, at most.")] = None,
+    web: common.WebOption = False,
+    max_hops: common.MaxHopsOption = None,
+    max_seconds: common.MaxSecondsOption = None,
     max_cost: common.MaxCostOption = None,
     follow_up: Annotated[
         str | None, typer.Option(metavar="ID", help="Build on an earlier answer.")

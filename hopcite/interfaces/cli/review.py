@@ -9,7 +9,6 @@ import typer
 
 from hopcite.core.errors import HopciteError, UsageError
 from hopcite.interfaces.cli import common
-from hopcite.interfaces.cli.serve import PathsArgument
 
 if TYPE_CHECKING:
     from hopcite.core.reports import Review
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 def review(
     question: Annotated[str, typer.Argument(help="What to ask of each document.")],
-    paths: PathsArgument = None,
+    paths: common.PathsArgument = None,
     also: Annotated[
         list[str] | None,
         typer.Option("--also", "-q", metavar="QUESTION", help="Another column. Repeatable."),

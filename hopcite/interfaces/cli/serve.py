@@ -2,7 +2,6 @@
 
 import os
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,14 +9,8 @@ import typer
 from hopcite.core.errors import MissingExtraError
 from hopcite.interfaces.cli import common
 
-PathsArgument = Annotated[
-    list[Path] | None, typer.Argument(help="Files or folders to sync and answer from alone.")
-]
 HostOption = Annotated[str, typer.Option(help="Any but a loopback address needs HOPCITE_TOKEN.")]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
-WebOption = Annotated[bool, typer.Option("--web", help="Search the web too. Needs TAVILY_API_KEY.")]
-MaxHopsOption = Annotated[int | None, typer.Option(help="Rounds of searching, at most.")]
-MaxSecondsOption = Annotated[float | None, typer.Option(help="Time for a question, at most.")]
 
 
 def token() -> str | None:
@@ -26,7 +19,7 @@ def token() -> str | None:
 
 
 def serve(
-    paths: PathsArgument = None,
+    paths: common.PathsArgument = None,
     index: common.IndexOption = None,
     host: HostOption = "127.0.0.1",
     port: PortOption = 8765,
@@ -36,9 +29,9 @@ def serve(
     where: common.WhereOption = None,
     model: common.ModelOption = None,
     embedder: common.EmbedderOption = None,
-    web: WebOption = False,
-    max_hops: MaxHopsOption = None,
-    max_seconds: MaxSecondsOption = None,
+    web: common.WebOption = False,
+    max_hops: common.MaxHopsOption = None,
+    max_seconds: common.MaxSecondsOption = None,
     max_cost: common.MaxCostOption = None,
 ) -> None:
     """Serve a page for asking and reading, over a JSON API."""

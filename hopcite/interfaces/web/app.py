@@ -6,6 +6,7 @@ from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import aclosing
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
@@ -154,7 +155,7 @@ def _document_routes(service: Service) -> APIRouter:
         return About(
             model=researcher.model_name(),
             web=service.web,
-            folders=[path.name for path in service.paths],
+            folders=[Path(path).name for path in service.paths],
             documents=coverage.documents,
             unread=len(coverage.unread),
         )
