@@ -67,7 +67,7 @@ class Asking(Indexing):
         self.check_services(model, web)
         warnings = []
         if paths:
-            synced, report = self.sync_text(paths, listener, self._warm_up)
+            synced, report = self.sync_text(paths, listener, lambda: self._warm_up(model))
             scope, warnings = common_scope(self.store, synced, scope), report.warnings
         if not web:
             self.require_documents()
@@ -81,7 +81,7 @@ class Asking(Indexing):
         if paths:
             self.embed_for(record.turn.question, record.scope, listener)
 
-        self._warm_up()
+        self._warm_up(model)
         from hopcite.graphs.research import answer
 
         run = self._open_run(record, model, web, limits, listener, cancelled)
@@ -163,9 +163,13 @@ class Asking(Indexing):
     def _checkpoints(self) -> Checkpoints:
         return self._once("checkpoints", lambda: Checkpoints(self.settings, self.index))
 
-    def _warm_up(self) -> None:
+    def _warm_up(self, model: "ModelChoice") -> None:
         """The models load in the background while LangGraph is imported."""
-        _ = self.retriever
+        from hopcite.models.transformer import preload
+
+        preload(self.embedder)
+        if not self.chat(model=model):
+            preload(self.reranker)
         import hopcite.graphs.research  # noqa: F401
 
     def _limits(self, **given: float | None) -> Settings:

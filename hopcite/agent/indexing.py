@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 Paths = PathLike | Iterable[PathLike]
 
 EMBED_BEFORE_ANSWERING = 300  # with more passages waiting, a question embeds only its likeliest
-LIKELIEST = 128
+LIKELIEST_SHARE = 1 / 15  # of the scope: embedding these takes a third as long as reading it did
+FEWEST_LIKELIEST = 128
+MOST_LIKELIEST = 1_000
 NEEDS_MODEL = "needs a language model. Set ANTHROPIC_API_KEY, or use --no-summaries."
 
 
@@ -82,11 +84,13 @@ class Indexing(Searching):
         """Embed as much of `scope` as this question should wait for."""
         from hopcite.ingest.vectors import FIRST_BATCH, embed_chunks
 
-        chunks, waiting = [], self.store.counts(scope).unembedded
+        counts = self.store.counts(scope)
+        chunks, waiting = [], counts.unembedded
         if not waiting:
             return
         if waiting > EMBED_BEFORE_ANSWERING:
-            chunks = self.retriever.likeliest(question, scope, LIKELIEST)
+            limit = max(FEWEST_LIKELIEST, min(int(counts.chunks * LIKELIEST_SHARE), MOST_LIKELIEST))
+            chunks = self.retriever.likeliest(question, scope, limit)
             waiting = FIRST_BATCH  # so that even a repeated question gets a little further
         chunks = chunks or self.store.unembedded(scope, waiting)
         try:

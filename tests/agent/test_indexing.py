@@ -164,7 +164,7 @@ def test_a_question_sees_its_paths_alone(researcher, filled):
 
 def test_a_question_embeds_the_likeliest_first(researcher, write, embedder, monkeypatch):
     monkeypatch.setattr(indexing, "EMBED_BEFORE_ANSWERING", 20)
-    monkeypatch.setattr(indexing, "LIKELIEST", 5)
+    monkeypatch.setattr(indexing, "FEWEST_LIKELIEST", 5)
     records = [
         {"id": n, "text": f"Entry {n}: {'walrus' if n == 99 else 'seal'}"} for n in range(150)
     ]
@@ -175,11 +175,18 @@ def test_a_question_embeds_the_likeliest_first(researcher, write, embedder, monk
         researcher.embed_for("walrus", scope, events.append)
         waiting.append(researcher.coverage(scope).unembedded)
         assert waiting[-1] < waiting[-2]
-    assert waiting[1] >= 145 and any("walrus" in text for text in embedder.embedded[:5])
+    assert waiting[1] >= 140 and any("walrus" in text for text in embedder.embedded[:10])
     assert {event.stage for event in events if isinstance(event, Progress)} == {
         "reading",
         "embedding",
     }
+
+
+def test_a_question_embeds_nothing_that_it_cannot_see(researcher, write, embedder):
+    write("a.txt", "Apples are red.")
+    answer = researcher.ask("Do bees hum?", write("b.txt", "Bees hum.").parent, only="b.txt")
+    assert answer.coverage.unembedded == 0
+    assert not any("Apples" in text for text in embedder.embedded)
 
 
 PIECES = ["Dr. Ada Lindgren", " sent 3.5 tonnes", ". ", "? ", "\n", "\n\n", "\r\n", "\t", "東京。"]
