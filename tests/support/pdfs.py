@@ -63,13 +63,23 @@ def in_any_script(lines):
         f"BT /F 10 Tf 72 {600 - 40 * row} Td <{bytes(codes[g] for g in line).hex()}> Tj ET"
         for row, line in enumerate(lines)
     )
+    return by_hand(content, font="/ToUnicode 6 0 R", more=[stream(mapping)])
+
+
+def stream(text, entries=""):
+    return f"<</Length {len(text)}{entries}>>stream\n{text}\nendstream"
+
+
+def by_hand(content, catalog="", page="", font="", more=()):
+    """One page that draws `content` in the font /F. The objects of `more` count from 6."""
     objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
         "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 5 0 R"
-        "/Resources<</Font<</F 4 0 R>>>>>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 6 0 R>>",
-        *(f"<</Length {len(text)}>>stream\n{text}\nendstream" for text in (content, mapping)),
+        f"/Resources<</Font<</F 4 0 R>>>>{page}>>",
+        f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica{font}>>",
+        stream(content),
+        *more,
     ]
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from hopcite.ingest.readers.grid import Merged, Row, kind_of
+from hopcite.ingest.readers.labels import UNITS
 
 MAX_HEADER_ROWS = 4
 SAMPLE_ROWS = 30
 VALUE_KINDS = ("number", "year", "date")
 
-UNITS = re.compile(
-    r"\b(in|of) (thousands|millions|billions)\b|\((thousands|millions|billions)\b|[$€£'’]000"
-    r"|[$€£] ?(m|mn|bn|k|millions?|thousands?)\b|\b(amounts|figures|values) (are )?in\b",
-    re.IGNORECASE,
-)
 _UNIT_CELL = re.compile(
     r"[(\[].{1,20}[)\]]|[%$€£°].{0,8}|\w{1,4}/\w{1,4}.{0,3}|[kmc]?[gmWl]|[A-Z]{3}"
 )

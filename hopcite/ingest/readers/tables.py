@@ -6,17 +6,12 @@ from dataclasses import replace
 
 from hopcite.core.blocks import Block, BlockKind
 from hopcite.ingest.readers.grid import Row, column_name, continues, kind_of
-from hopcite.ingest.readers.headers import (
-    SAMPLE_ROWS,
-    UNITS,
-    column_labels,
-    count_header_rows,
-)
+from hopcite.ingest.readers.headers import SAMPLE_ROWS, column_labels, count_header_rows
+from hopcite.ingest.readers.labels import CAPTION, UNITS
 
 MAX_CAPTION_LENGTH = 300  # it is repeated in every chunk; what does not fit stays prose
 MAX_LABEL_LENGTH = 200
 
-_CAPTION = re.compile(r"[*_]*(table|tab\.|exhibit|schedule|tabelle|tableau|tabla)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(r"[^\W\d][^\n.!?:]{2,100}:?")  # a short line that is no sentence or list item
 
 
@@ -80,7 +75,7 @@ def adopt_caption(blocks: list[Block], part: str = "", titles: int = 0) -> None:
             return
         is_units = UNITS.search(block.text) and len(block.text) < 100 and block.text[-1] != "."
         introduces = index == 0 and not part and _LEAD_IN.fullmatch(block.text)
-        if not (index < titles or is_units or introduces or _CAPTION.match(block.text)):
+        if not (index < titles or is_units or introduces or CAPTION.match(block.text)):
             return
         block.kind = "table_head"
 

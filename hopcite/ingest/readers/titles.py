@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from hopcite.core.blocks import Block
 from hopcite.ingest.readers.decoding import one_line
+from hopcite.ingest.readers.labels import CAPTION, UNITS
 
 MAX_TITLE_LENGTH = 250
 
@@ -24,7 +25,7 @@ _DIVISIONS = [
     re.compile(r"(?i:note) \d+\b"),
 ]
 # A statement, a figure, a caption or a date is emphasised, and is no heading.
-_EMPHASIS = re.compile(r"(?i)[.,;:!]$|: |[$€£%@]|^\W|^(?:table|figure)\b|\b\d\d?,? (?:\w+ )?\d{4}")
+_EMPHASIS = re.compile(r"(?i)[.,;:!]$|: |[$€£%@]|^\W|^fig(?:ure|\.)|\b\d\d?,? (?:\w+ )?\d{4}")
 _BELOW_STYLED_HEADINGS = 10
 
 
@@ -63,6 +64,6 @@ def bold_block(text: str) -> Block:
     """A paragraph all in bold, which is how many writers and all filings set a heading."""
     rank = division(text)
     is_label = text.count(" ") < 12 and any(map(str.isalpha, text)) and not _EMPHASIS.search(text)
-    if (is_label or rank) and len(text) < 150:
+    if (is_label or rank) and len(text) < 150 and not (CAPTION.match(text) or UNITS.match(text)):
         return Block("heading", text, level=_BELOW_STYLED_HEADINGS + 3 - rank)
     return Block("paragraph", text)

@@ -74,3 +74,13 @@ def test_a_cut_off_message_says_so():
     mail = message()
     attach(mail, "n.txt", b"words " * 100)
     assert "cut off" in read_all("a.eml", bytes(mail)[:-200])[0].warnings[-1]
+
+
+def test_recipients_parted_by_semicolons_are_all_kept():
+    to = 'To: "Lee, Ann" <ann@example.com>; Bob <bob@example.com>'
+    assert to in texts(read_one("a.eml", f"{to}\n\nHello."))
+
+
+def test_flowed_text_is_unwrapped():
+    saved = "Content-Type: text/plain; format=flowed; delsp=yes\n\nIt cost five mil \nlion."
+    assert texts(read_one("a.eml", saved)) == ["It cost five million."]

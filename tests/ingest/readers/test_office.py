@@ -154,3 +154,30 @@ def test_slide_tables_and_charts():
         *("Bird: Gull | Nest: Cliff", "Bird: Gull | Nest: Roof"),
         *("North | Share: 25%", "South | Share: 75%"),
     ]
+
+
+def test_a_bold_line_is_a_heading_unless_it_states_something():
+    document = docx.Document()
+    for text in ("Supply Agreement", "Payment terms", "Total: $5m", "Late payment voids it."):
+        document.add_paragraph().add_run(text).bold = True
+    parsed = read_one("a.docx", document)
+    assert texts(parsed, "heading") == ["Supply Agreement", "Payment terms"]
+    assert parsed.title == "Supply Agreement"
+
+
+def test_figures_lined_up_with_tabs_stay_apart():
+    document = docx.Document()
+    document.add_paragraph("Tea\t1 200\t\t300")
+    assert texts(read_one("a.docx", document)) == ["Tea\t1 200\t\t300"]
+
+
+def test_currency_signs_in_cells_of_their_own():
+    document = docx.Document()
+    table = document.add_table(2, 5)
+    for cell, text in zip(table.rows[1].cells, ["Sales", "$", "1,200", "$", "(900)"], strict=True):
+        cell.text = text
+    for column, year in ((1, "2023"), (3, "2022")):
+        table.cell(0, column).merge(table.cell(0, column + 1)).text = year
+    assert texts(read_one("a.docx", document), "table_row") == [
+        "Sales | 2023: $1,200 | 2022: $(900)"
+    ]

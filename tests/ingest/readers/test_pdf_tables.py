@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hopcite.ingest.readers.pdf.reader import read_pdf
-from tests.support.pdfs import PROSE, Sheet
+from tests.support.pdfs import PROSE, Sheet, by_hand
 
 YEARS = ["", "2023", "2024"]
 BODY = [["North", "10", "20"], ["South", "30", "40"], ["East", "50", "60"], ["West", "70", "80"]]
@@ -110,3 +110,39 @@ def test_every_value_stays_with_its_label_and_under_its_header(values):
     sheet.rows(150, [[*YEARS, "2025"], *rows])
     assert of_kind(sheet, "table_head") == ["\t2023\t2024\t2025"]
     assert of_kind(sheet, "table_row") == tabbed(rows)
+
+
+def test_digits_that_stand_apart_in_one_string_are_two_cells():
+    content = "BT /F 10 Tf 72 600 Td (North) Tj 100 0 Td 60 Tc (30) Tj ET"
+    assert [block.text for block in read_pdf(by_hand(content)).blocks] == ["North\t3\t0"]
+
+
+def test_dates_head_the_columns():
+    sheet = Sheet()
+    sheet.rows(100, [["", "3/25/2023", "3/19/2022"], *BODY])
+    assert of_kind(sheet, "table_head") == ["\t3/25/2023\t3/19/2022"]
+
+
+def test_a_header_drawn_after_its_table_rejoins_it():
+    sheet = Sheet()
+    sheet.rows(100, [["(in thousands)"], ["", "", ""], ["", "Ships", "Ships"], *BODY])
+    sheet.prose(300)
+    sheet.rows(114, [YEARS])
+    assert of_kind(sheet, "table_head") == ["(in thousands)", "\t2023\t2024", "\tShips\tShips"]
+    assert of_kind(sheet, "table_row") == tabbed(BODY)
+
+
+def test_a_footnote_mark_makes_no_column_and_cuts_no_row():
+    sheet = Sheet()
+    sheet.rows(100, [YEARS, *BODY[:2], BODY[2][:2]])
+    sheet.put(332, 136, "(a)", size=6)
+    sheet.put(379, 142, "60")
+    assert of_kind(sheet, "table_row") == [*tabbed(BODY[:2]), "East\t50 (a)\t60"]
+
+
+def test_a_label_set_tighter_than_the_rows_is_one_label():
+    sheet = Sheet()
+    sheet.rows(100, [YEARS, *BODY, *BODY])
+    sheet.put(72, 226, "Inner Harbour Passenger Ferry Landing")
+    sheet.rows(237, [["Stage", "1", "2"]])
+    assert of_kind(sheet, "table_row")[-1] == "Inner Harbour Passenger Ferry Landing Stage\t1\t2"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hopcite.ingest.chunking import cut_blocks
 from hopcite.ingest.readers.pdf.reader import read_pdf
-from tests.support.pdfs import PROSE, Sheet, in_any_script
+from tests.support.pdfs import PROSE, Sheet, by_hand, in_any_script, stream
 
 COLUMNS = [
     PROSE,
@@ -178,6 +178,37 @@ def test_only_a_date_that_the_document_gives_itself_counts(line, is_dated):
     sheet.put(72, 100, line)
     parsed = read_pdf(sheet.data())
     assert (parsed.title, parsed.date) == ("", datetime.date(2021, 3, 4) if is_dated else None)
+
+
+def test_a_filing_is_named_and_dated_by_its_cover():
+    sheet = Sheet()
+    sheet.set_title("CORP Q1 draft")
+    cover = ["FORM 10-Q", "For the quarterly period ended", "March 31, 2021", "Acme Piers, Inc."]
+    sheet.lines(72, 100, [*cover, "(Exact name of registrant as specified in its charter)"])
+    parsed = read_pdf(sheet.data())
+    assert (parsed.title, parsed.date) == ("Acme Piers, Inc. FORM 10-Q", datetime.date(2021, 3, 31))
+
+
+@pytest.mark.parametrize("rise", [2.5, 4])
+@pytest.mark.parametrize("rest", ["", " in all, and more were expected", ", as before"])
+def test_a_footnote_number_does_not_join_the_figure_before_it(rise, rest):
+    content = (
+        f"BT /F 10 Tf 72 600 Td (The ships numbered 10) Tj /F 6 Tf {rise} Ts (2) Tj "
+        f"/F 10 Tf 0 Ts ({rest}) Tj ET"
+    )
+    assert read_pdf(by_hand(content)).blocks[0].text == f"The ships numbered 10^2{rest}"
+
+
+def test_a_value_typed_into_a_form_stands_beside_its_label():
+    field = "<</Type/Annot/Subtype/Widget/FT/Tx/T(a)/V(Tern)/Rect[120 598 220 612]/AP<</N 7 0 R>>>>"
+    look = "/Subtype/Form/BBox[0 0 100 14]/Resources<</Font<</F 4 0 R>>>>"
+    data = by_hand(
+        "BT /F 10 Tf 72 600 Td (Vessel:) Tj 0 -60 Td (Sign below.) Tj ET",
+        catalog="/AcroForm<</Fields[6 0 R]>>",
+        page="/Annots[6 0 R]",
+        more=[field, stream("BT /F 10 Tf 2 2 Td (Tern) Tj ET", look)],
+    )
+    assert [block.text for block in read_pdf(data).blocks] == ["Vessel: Tern", "Sign below."]
 
 
 WORDS = st.sampled_from(

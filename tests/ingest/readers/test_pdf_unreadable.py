@@ -5,7 +5,7 @@ import pytest
 from hopcite.core.errors import UnreadableError
 from hopcite.ingest.readers.pdf import reader
 from hopcite.ingest.readers.pdf.reader import read_pdf
-from tests.support.pdfs import PROSE, Sheet, picture_page, scanned
+from tests.support.pdfs import PROSE, Sheet, in_any_script, picture_page, scanned
 
 
 def good(**encryption):
@@ -35,6 +35,7 @@ def without_ocr(monkeypatch):
         (lambda: b"<html>Not found</html>", "not a PDF"),
         (lambda: b"%PDF-1.4\nnothing\n%%EOF", "damaged"),
         (lambda: Sheet().data(), "pages are blank"),
+        (lambda: in_any_script([[*"\ue001\ue002\ue003" * 20]]), r"no readable text.*\[ocr\]"),
         (image_only, r"only scanned images.*\[ocr\]"),
     ],
 )
@@ -73,6 +74,7 @@ def test_without_ocr_scans_are_listed_page_by_page(without_ocr):
 def test_ocr_reads_a_scan_offline_and_in_silence(degrees, monkeypatch, capfd):
     if not reader.has_ocr():
         pytest.skip("needs the ocr extra")
+    monkeypatch.setattr(reader.scans, "LONG_SIDE_PIXELS", 1100)  # for speed
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("went online"))
     parsed = read_pdf(image_only(degrees))
     assert [block.text for block in parsed.blocks] == [PROSE]

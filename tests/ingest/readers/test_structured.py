@@ -96,3 +96,7 @@ def test_notebook():
         "1 + 1",
         "2",
     ]
+
+
+def test_a_number_that_is_not_finite_is_left_out():
+    assert texts(read_one("a.json", '{"name": "Ann", "age": NaN}')) == ["name: Ann"]

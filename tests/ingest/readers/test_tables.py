@@ -159,3 +159,16 @@ def test_dataframe():
 )
 def test_dataframe_shapes(frame, expected):
     assert texts(read_dataframe(frame)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "last_row"),
+    [
+        ("a.txt", "Shop\tQ1\tQ2\nA\t1\t2\nB\t\t4\n".encode("utf-16"), "Shop: B | Q2: 4"),
+        ("a.csv", "Amount\n1,5\n2,5\n", "Amount: 2,5"),
+        ("a.csv", 'Code,Count\n="00123",4\n', "Code: 00123 | Count: 4"),
+        ("a.csv", 'Note,Count\n"a ""b"" , c" ,4\n', 'Note: a "b" , c | Count: 4'),
+    ],
+)
+def test_exports_as_spreadsheets_write_them(name, content, last_row):
+    assert rows(name, content)[-1] == last_row

@@ -10,7 +10,8 @@ MENU = '<a href="/">Home</a> <a href="/a">About</a> <a href="/b">Shop</a>'
 
 def book(**more):
     package = (
-        '<package xmlns:dc="urn:dc"><metadata><dc:title>Birds</dc:title><dc:date>2024-03-15</dc:date>'
+        '<package xmlns:dc="urn:dc"><metadata><dc:title>Birds</dc:title>'
+        "<dc:date>2024-03-15</dc:date>"
         '</metadata><manifest><item id="a" href="a%20b.xhtml"/><item id="z" href="z.xhtml"/>'
         '</manifest><spine><itemref idref="z"/><itemref idref="a"/></spine></package>'
     )
@@ -44,7 +45,8 @@ def test_a_data_table_within_a_layout_table():
     document = read_one(
         "a.html",
         f"<table><tr><td>{MENU}<td><h2>Sales</h2><p>Up.</p><table><caption>In EUR</caption>"
-        "<tr><th rowspan=2>Shop<th colspan=2>2023<tr><th>H1<th>H2<tr><th>A<td>1<td>2</table></table>",
+        "<tr><th rowspan=2>Shop<th colspan=2>2023<tr><th>H1<th>H2"
+        "<tr><th>A<td>1<td>2</table></table>",
     )
     assert [(block.kind, block.text) for block in document.blocks] == [
         *(("heading", "Sales"), ("paragraph", "Up."), ("table_head", "In EUR")),
@@ -95,3 +97,33 @@ def test_epub_with_drm():
     listing = '<encryption><CipherReference URI="book/z.xhtml"/></encryption>'
     with pytest.raises(UnreadableError, match="DRM"):
         read_one("a.epub", book(**{"META-INF/encryption.xml": listing}))
+
+
+def test_a_filing_set_with_styles_alone():
+    def bold(text):
+        return f'<div><span style="font-weight:700">{text}</span></div>'
+
+    document = read_one(
+        "a.htm",
+        f"<title>acme-20231231</title>{bold('FORM 10-K')}"
+        f"{bold('For the fiscal year ended December 31, 2023')}{bold('Acme Inc.')}"
+        f"<div>(Exact name of registrant)</div>{bold('Item 1. Business')}{bold('Piers')}"
+        '<div>We own <span style="text-decoration:line-through">9</span> 10'
+        '<span style="position:relative;top:-3pt">2</span></div>'
+        '<div>4</div><hr style="page-break-after:always"/><a href="#top">Table of Contents</a>',
+    )
+    assert (document.title, str(document.date)) == ("Acme Inc. FORM 10-K", "2023-12-31")
+    item, topic, text = document.blocks[-3:]
+    assert (item.text, topic.text, text.text) == ("Item 1. Business", "Piers", "We own 10^2")
+    assert 0 < item.level < topic.level
+
+
+def test_a_page_saved_as_a_single_file():
+    saved = (
+        'Subject: Piers\nContent-Type: multipart/related; boundary="b"\n\n--b\n'
+        "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n"
+        "<title>Piers</title><p>The pier in Troms=C3=B8 is op=\nen.\n--b\n"
+        "Content-Type: text/css\n\np {}\n--b--\n"
+    )
+    document = read_one("a.mhtml", saved)
+    assert (document.title, texts(document)) == ("Piers", ["The pier in Tromsø is open."])

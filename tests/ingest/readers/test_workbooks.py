@@ -7,6 +7,7 @@ import xlsxwriter
 import xlwt
 
 from hopcite.core.errors import UnreadableError
+from hopcite.ingest.readers.grid import spell
 from tests.support.reading import read_one, rows, texts, zipped
 
 DAY = datetime.date(2024, 3, 15)
@@ -172,3 +173,31 @@ def test_ods_repeats_count_against_the_limit():
         read_one(
             "a.ods", ods(f'<t:table-row t:number-rows-repeated="1000000">{cell}</t:table-row>')
         )
+
+
+@pytest.mark.parametrize(
+    ("number_format", "expected"),
+    [
+        ("#,##0,", "1250"),
+        ('0.0,,"m"', "1.25m"),
+        ('#,##0" kg"', "1250000 kg"),
+        ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', "$1250000"),
+        ("[Blue]#,##0\\ [$€-407];[Red]-#,##0", "1250000 €"),
+        ("0.00E+00", "1250000"),
+        ("000\\-0000", "1250000"),
+    ],
+)
+def test_a_number_keeps_the_scale_and_unit_that_it_is_shown_with(number_format, expected):
+    assert spell(1_250_000.0, number_format) == expected
+
+
+@pytest.mark.parametrize("mark", ["filter", "table"])
+def test_a_filter_or_an_excel_table_marks_the_header(mark):
+    book = openpyxl.Workbook()
+    for row in (["Vessel", "Harbour"], ["Tern", "Oslo"], ["Skua", "Bergen"]):
+        book.active.append(row)
+    if mark == "filter":
+        book.active.auto_filter.ref = "A1:B3"
+    else:
+        book.active.add_table(openpyxl.worksheet.table.Table(displayName="Ships", ref="A1:B3"))
+    assert texts(read_one("a.xlsx", book), "table_row")[0] == "Vessel: Tern | Harbour: Oslo"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from hopcite.core.blocks import Block
-from hopcite.ingest.readers.pdf.headings import CAPTION
+from hopcite.ingest.readers.labels import CAPTION, UNITS
 from hopcite.ingest.readers.pdf.paragraphs import LIST_ITEM, Paragraph
-from hopcite.ingest.readers.pdf.tables import UNITS, Table
+from hopcite.ingest.readers.pdf.tables import Table
 
 MAX_CAPTION_CHARS = 300
 MAX_CAPTION_BLOCKS = 4
@@ -23,7 +23,7 @@ def take_caption_above(blocks: list[Block], page: int) -> list[str]:
         text = block.text
         if block.kind != "paragraph" or block.page != page:
             break
-        if len(text) < MAX_CAPTION_CHARS and _is_numbered(text):
+        if len(text) < MAX_CAPTION_CHARS and CAPTION.match(text):
             return [blocks.pop().text, *caption]
         is_label = 4 < len(text) < 120 and not (text.endswith(".") or LIST_ITEM.match(text))
         if is_label and not _INTRODUCES.search(text):
@@ -46,11 +46,7 @@ def caption_below(following: Sequence[Paragraph | Table]) -> str:
         return ""
     text = following[0].text if isinstance(following[0], Paragraph) else ""
     label = re.match(r"\S+ [\w.-]*\w[:.] ", text)
-    if not (label and _is_numbered(text)):
+    if not (label and CAPTION.match(text)):
         return ""
     caption = label[0] + _SENTENCE_BREAK.split(text[label.end() :], maxsplit=1)[0]
     return caption if len(caption) < MAX_CAPTION_CHARS else ""
-
-
-def _is_numbered(text: str) -> bool:
-    return text[0] in "Tt" and bool(CAPTION.match(text))

@@ -32,6 +32,7 @@ RAISED = 0.2  # ems above the line, for a superscript
 
 _LINE = re.compile(rf"\S(?:[^\r\n{BREAK_HYPHEN}]*[^\s{BREAK_HYPHEN}])?{BREAK_HYPHEN}?")
 _WORD = re.compile(r"\S+")
+_NUMBER = re.compile(r"[0-9][0-9.,]*[0-9]")
 _SCRIPT_RUN = re.compile(r"[!-~]+|[^\s!-~]+")
 
 _Row = tuple[float, list[Cell]]  # the bottom of a line, with y running up, and its cells
@@ -139,6 +140,7 @@ class _Ruler:
             or LEADERS[1] in text
             or not 0 < right - left < SPARSE_PITCH * size * length
             or (text[-1] in "0123456789)%—" and text[-2:-1] in "0123456789) ")
+            or self._has_raised_digit(start, end, bottom)
         ):
             rows = self._rows(start, end)
         else:
@@ -164,6 +166,12 @@ class _Ruler:
             size = size_of(middle)
         self._size = size
         return middle
+
+    def _has_raised_digit(self, start: int, end: int, bottom: float) -> bool:
+        for number in _NUMBER.finditer(self._text, start, end):
+            if self._glyphs.box(number.end() - 1)[3] - bottom > RAISED * self._size:
+                return True
+        return False
 
     def _rows(self, start: int, end: int) -> list[_Row]:
         """pdfium at times runs two lines together, so there may be several."""
@@ -193,6 +201,8 @@ class _Ruler:
             left, _, right, bottom = box(first)
             if (count := len(word)) > 1:
                 _, _, right, last_bottom = box(first + count - 1)
+                if word[-1] in ".,;" and word[-2].isdigit():
+                    last_bottom = box(first + count - 2)[3]
                 if right - left > wide * (count + 1) or last_bottom - bottom > raised:
                     yield from self._parted(first, first + count)
                     continue

@@ -5,22 +5,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from hopcite.core.blocks import Block
+from hopcite.ingest.readers.labels import CAPTION, UNITS
 from hopcite.ingest.readers.pdf.lines import Line
 from hopcite.ingest.readers.pdf.paragraphs import Paragraph
-from hopcite.ingest.readers.pdf.tables import UNITS, Table
+from hopcite.ingest.readers.pdf.tables import Table
 from hopcite.ingest.readers.titles import division
 
 MAX_HEADING_CHARS = 200
 MAX_LEVEL = 6
 
-CAPTION = re.compile(r"(?i)(?:table|tabelle|tableau|tabla|figure|fig\.) ?[A-Z]?\d")
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +\w")
 STATEMENT = re.compile(
     r"(?i)(?<!notes to )(?<!index to )\b(?:consolidated|condensed|combined) "
     r"(?:balance sheets?|statements? of|(?:income|cash flow) statements?)"
 )
 _NO_HEADING = re.compile(
-    r"(?i)\. ?\. ?\. ?\.|@|://|^[(•▪●*,;]|[,;]$|^see |^table of contents$|continued\)?$"
+    r"(?i)\. ?\. ?\. ?\.|@|://|^[(•▪●*,;]|[,;]$|^see |^fig(?:ure|\.) ?[a-z]?\d"
+    r"|^table of contents$|continued\)?$"
 )
 
 Rank = tuple[float, ...]  # the greater, the further out

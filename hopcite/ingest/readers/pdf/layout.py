@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hopcite.core.blocks import Block
+from hopcite.ingest.readers.labels import CAPTION, UNITS
 from hopcite.ingest.readers.pdf.captions import caption_below, take_caption_above
-from hopcite.ingest.readers.pdf.headings import CAPTION, STATEMENT, Outline, is_heading
+from hopcite.ingest.readers.pdf.headings import STATEMENT, Outline, is_heading
 from hopcite.ingest.readers.pdf.lines import Cell, Line, Page
 from hopcite.ingest.readers.pdf.order import in_reading_order
 from hopcite.ingest.readers.pdf.paragraphs import Paragraph, join_paragraphs
 from hopcite.ingest.readers.pdf.rows import gather_rows
-from hopcite.ingest.readers.pdf.tables import UNITS, Table, find_tables
+from hopcite.ingest.readers.pdf.tables import Table, find_tables
 
 
 def body_style(pages: Sequence[Page]) -> Line:

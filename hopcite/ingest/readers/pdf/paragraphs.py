@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
+from hopcite.ingest.readers.labels import UNITS
 from hopcite.ingest.readers.pdf.lines import BREAK_HYPHEN, MARKER, Line, join, overlap
 from hopcite.ingest.readers.pdf.spelling import is_right_to_left
-from hopcite.ingest.readers.pdf.tables import UNITS, Table
+from hopcite.ingest.readers.pdf.tables import Table
 
 DISPLAY_SIZE = 14  # type this large is a title, whatever its weight
 
@@ -15,13 +15,10 @@ LIST_ITEM = re.compile(rf"(?:{MARKER.pattern})\s|[•▪●■◦]")
 _SENTENCE_ENDS = (".", ":", "!", "?", ".”", '."', ".)", "。")
 
 
-@dataclass
+@dataclass(slots=True)
 class Paragraph:
     lines: list[Line]
-
-    @cached_property
-    def text(self) -> str:
-        return join([line.text for line in self.lines])
+    text: str
 
 
 def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
@@ -34,16 +31,19 @@ def join_paragraphs(items: list[Line | Table]) -> list[Paragraph | Table]:
     )
     leading = steps[len(steps) // 2] if steps else 1.3
     widest = max((line.right - line.left for line in lines), default=0)
-    joined: list[Paragraph | Table] = []
+    groups: list[list[Line] | Table] = []
     for item in items:
-        last = joined[-1] if joined else None
+        last = groups[-1] if groups else None
         if isinstance(item, Table):
-            joined.append(item)
-        elif isinstance(last, Paragraph) and _runs_on(last.lines, item, leading, widest):
-            last.lines.append(item)
+            groups.append(item)
+        elif isinstance(last, list) and _runs_on(last, item, leading, widest):
+            last.append(item)
         else:
-            joined.append(Paragraph([item]))
-    return joined
+            groups.append([item])
+    return [
+        Paragraph(group, join([line.text for line in group])) if isinstance(group, list) else group
+        for group in groups
+    ]
 
 
 def _is_units(text: str) -> bool:

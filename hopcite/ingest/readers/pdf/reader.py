@@ -13,6 +13,7 @@ from hopcite.ingest.readers.dates import find_date, printed_date
 from hopcite.ingest.readers.limits import MAX_PAGES
 from hopcite.ingest.readers.pdf import scans
 from hopcite.ingest.readers.pdf.extraction import extract
+from hopcite.ingest.readers.pdf.forms import draw_fields
 from hopcite.ingest.readers.pdf.front import find_title
 from hopcite.ingest.readers.pdf.furniture import drop_furniture
 from hopcite.ingest.readers.pdf.headings import Outline, outline_key
@@ -103,23 +104,13 @@ def _read_pages(document: pdfium.PdfDocument) -> tuple[list[Page], list[str]]:
 
 def _read_page(document: pdfium.PdfDocument, number: int) -> tuple[pdfium.PdfPage, Page]:
     source = document[number - 1]
-    if document.get_formtype() == raw.FORMTYPE_NONE or not _has_fields(source):
+    if not draw_fields(source):
         return source, extract(source, number)
-    raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY)  # draws the fields' values, in memory
     source.close()
     source = document[number - 1]
     page = extract(source, number)
     page.lines = by_baseline(page.lines)  # each value beside its label
     return source, page
-
-
-def _has_fields(source: pdfium.PdfPage) -> bool:
-    kinds = set()
-    for index in range(raw.FPDFPage_GetAnnotCount(source)):
-        annotation = raw.FPDFPage_GetAnnot(source, index)
-        kinds.add(raw.FPDFAnnot_GetSubtype(annotation))
-        raw.FPDFPage_CloseAnnot(annotation)
-    return raw.FPDF_ANNOT_WIDGET in kinds
 
 
 def _with_scanned_text(page: Page, scanned: Page) -> Page:

@@ -19,7 +19,7 @@ LONG_SIDE_PIXELS = 2000  # rapidocr scales anything larger down
 def is_scan(source: pdfium.PdfPage, page: Page) -> bool:
     if page.is_garbled:
         return True
-    chars = sum(len(line.text) for line in page.lines[:50])
+    chars = sum(len(line.text) for line in page.lines)
     if chars > MAX_STAMP_CHARS:
         return False
     width, height = source.get_size()

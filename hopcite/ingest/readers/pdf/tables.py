@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from hopcite.ingest.readers.labels import UNITS
 from hopcite.ingest.readers.pdf.lines import Cell, Line, is_value, join, overlap
 
 MAX_HEADER_ROWS = 8
@@ -15,10 +16,6 @@ MAX_COLUMNS = 100
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _DAY = re.compile(r"\d+/\d+/\d+")
 _PRICE = re.compile(r"[$€£] ?[1-9][\d,.]*[\d. ]*$")
-UNITS = re.compile(
-    r"(?i)\b(?:in|of) (?:[$€£]\s?)?(?:thousands|millions|billions|percent)\b"
-    r"|[$€£] ?(?:m|bn|000s?|millions?|billions?|thousands?)\b|^\(.*\b(?:millions|unaudited)\b"
-)
 
 
 @dataclass(slots=True)
