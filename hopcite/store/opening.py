@@ -1,5 +1,6 @@
 """Chooses the store for an index location."""
 
+import warnings
 from pathlib import Path
 
 from hopcite.core.errors import MissingExtraError
@@ -18,7 +19,8 @@ def open_store(index: str, settings: Settings) -> Store:
 
         return EmbeddedStore(Path(index))
     try:
-        from hopcite.store.weaviate.store import WeaviateStore
+        with warnings.catch_warnings():  # importing the client turns on every warning there is
+            from hopcite.store.weaviate.store import WeaviateStore
     except ModuleNotFoundError as error:
         raise MissingExtraError("A Weaviate index", "weaviate") from error
     return WeaviateStore(index, settings)

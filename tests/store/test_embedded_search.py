@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hopcite.core.records import EVERYTHING, EmbeddingStamp, Scope, TextQuery
-from hopcite.store.embedded import keywords, vectors
+from hopcite.store.embedded import arrays, keywords, vectors
 from hopcite.store.embedded.rows import Rows
 from tests.support.revisions import found, revision
 
@@ -42,7 +42,7 @@ def test_rows_behave_as_a_set():
         assert list(rows.others(20)) == [row for row in range(20) if row not in expected]
 
 
-def test_every_plan_for_a_keyword_query_gives_the_same_scores(store, monkeypatch):
+def test_every_plan_for_a_keyword_query_gives_the_same_scores(store):
     draw, words = random.Random(0), [f"{case}{n}" for n in range(60) for case in "wN"]
     weights = [1 / (1 + rank) ** 1.3 for rank in range(len(words))]
     texts = [" ".join(draw.choices(words, weights, k=draw.randint(3, 12))) for _ in range(600)]
@@ -87,7 +87,8 @@ def test_a_common_name_is_searched_through_the_rarest_words(store, monkeypatch):
 def test_sketches_find_the_nearest_vectors_as_an_index_grows(index, store, connect, monkeypatch):
     monkeypatch.setattr(vectors, "EXACT_ROWS", 150)
     monkeypatch.setattr(vectors, "SHORTLIST_ROWS", 1)
-    monkeypatch.setattr(vectors, "_SHORTLIST_PER_RESULT", 8)
+    monkeypatch.setattr(vectors, "_SHORTLIST_PER_RESULT", 4)
+    monkeypatch.setattr(arrays, "_SCATTERED", 5)
     draw = np.random.default_rng(0)
     # Like some models' vectors, these all point much the same way.
     points = 6 + draw.normal(size=(40, 64))[draw.integers(40, size=1230)]

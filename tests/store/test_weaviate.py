@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from hopcite import Researcher
 from hopcite.core.errors import StoreError, UsageError
 from hopcite.core.records import EVERYTHING, EmbeddingStamp, TextQuery
 from hopcite.core.settings import Settings
 from hopcite.store.opening import open_store
+from tests.support.embedders import HashEmbedder
 from tests.support.revisions import STAMP, found, revision, state, vector_of
 
 pytest.importorskip("weaviate")
@@ -171,3 +173,27 @@ def test_an_ingest_outlasts_a_restart_of_the_server(store, connect):
         ["word first", "word last"],
         ["word last", "word first"],
     )
+
+
+def test_two_machines_ingest_and_a_third_asks(index, settings, write, tmp_path):
+    def researcher(where=index):
+        return Researcher(**dict(settings) | {"index": where, "embedder": HashEmbedder()})
+
+    def ingest(file):
+        with researcher() as machine:
+            return machine.ingest(file.parent).added
+
+    files = [
+        write("a/notes.txt", "Ingrid Solheim solved the harbour case."),
+        write("b/notes.txt", "Ingrid Solheim lives in Tromsø."),
+    ]
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(ingest, files)) == [1, 1]
+    with researcher() as asker, researcher(tmp_path / "copy") as local:
+        asker.copy(tmp_path / "copy")
+        question = "Where does the person who solved the harbour case live?"
+        passages = [passage.id for passage in asker.search(question)]
+        assert passages == [passage.id for passage in local.search(question)]
+        assert (len(passages), asker.status().unembedded) == (2, 0)
+        assert asker.remove(files[0]).removed == 1
+        assert [passage.text for passage in asker.search(question)] == [files[1].read_text()]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_SCATTERED = 200  # rows of the file to each one wanted, past which it is not read through the map
 
 
 class RecordFile:
@@ -26,6 +27,17 @@ class RecordFile:
         except FileNotFoundError:
             pass
         return np.zeros(0, self.record)
+
+    def take(self, rows: Array) -> Array:
+        """Touching a map brings in the pages around, so scattered rows are read one by one."""
+        if not len(rows) or np.ptp(rows) < max(_SCATTERED * len(rows), _SCATTERED**2):
+            return self.mapped.take(rows, axis=0)
+        size, records = self.record.itemsize, []
+        with self.path.open("rb", buffering=0) as file:
+            for row in rows.tolist():
+                file.seek(self._offset + row * size)
+                records.append(file.read(size))
+        return np.frombuffer(b"".join(records), self.record)
 
     def write(self, rows: Array, records: Array) -> None:
         """Not through the map, where a full disk would be a signal in place of an error."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +20,13 @@ from hopcite.store.embedded.rows import Rows, Scored
 FIELDS = ("terms", "names", "subjects")
 Entry = tuple[int, str, str, str]  # a row, and each field's words joined by spaces
 
-EXACT_ROWS = 50_000  # up to here every chunk that holds a name is scored
+EXACT_ROWS = 50_000  # up to here every chunk that matches is scored
 COMMON_CHUNKS = 4_000
+_EVERYWHERE = 0.4  # share of the chunks
 _WRITER_BYTES = 128_000_000
 _CACHED_TERMS = 50_000
 _MAX_RANGES = 64
-_WIDE_SHARE = 1 / 32  # a scope that holds more of the index is tried first as a sieve on results
+_FILTER_COST = 2  # of a row in a scope's filter, against that of one more result
 _SEEK_COST = 6  # of looking one chunk up in a word's postings, against reading one posting
 
 
@@ -44,6 +46,9 @@ class _Clause(NamedTuple):
     query: Query
 
 
+_chunks = attrgetter("chunks")
+
+
 class KeywordIndex:
     """As it stood when it was opened."""
 
@@ -60,30 +65,44 @@ class KeywordIndex:
         names = self._held("names", query.names) + self._held("subjects", query.subjects)
         if not (rows and query.limit > 0 and (names if query.names or query.subjects else words)):
             return []
-        if words and len(rows) > EXACT_ROWS and any(n.chunks > COMMON_CHUNKS for n in names):
-            hits = self._best(_narrowed(names, words), words, rows, query.limit)
-            if len(hits) < query.limit:
-                more = dict(self._best(names, [], rows, query.limit)) | dict(hits)
-                hits = sorted(more.items(), key=lambda hit: -hit[1])[: query.limit]
-            return hits
+        if words and len(rows) > EXACT_ROWS:
+            if any(name.chunks > COMMON_CHUNKS for name in names):
+                return self._best_of_common_names(names, words, rows, query.limit)
+            rarest = min(words, key=_chunks)
+            if not names and rarest.chunks > _EVERYWHERE * self._searcher.num_docs:
+                words = [rarest]  # together they would say no more, and leave nothing to skip
         return self._best(names, words, rows, query.limit)
 
+    def _best_of_common_names(
+        self, names: list[_Clause], words: list[_Clause], rows: Rows, limit: int
+    ) -> Scored:
+        """Lets a common name match only beside one of the rarest words, which bounds the work."""
+        words = sorted(words, key=_chunks)
+        enough = bisect_right(list(accumulate(map(_chunks, words))), COMMON_CHUNKS)
+        rarest = _unscored(_any(words[: max(1, enough)]))
+        beside = [_both(rarest, name) if name.chunks > COMMON_CHUNKS else name for name in names]
+        hits = self._best(beside, words, rows, limit)
+        if len(hits) < limit:
+            more = dict(self._best(names, [], rows, limit)) | dict(hits)
+            hits = sorted(more.items(), key=lambda hit: -hit[1])[:limit]
+        return hits
+
     def _best(self, names: list[_Clause], words: list[_Clause], rows: Rows, limit: int) -> Scored:
-        share = len(rows) / max(self._searcher.num_docs, 1)
-        if share > _WIDE_SHARE:
-            whole = _ranked(_any(names), words) if names else _any(words).query
-            asked = limit if share >= 1 else int(2 * limit / share)
-            hits = self._top(whole, asked)
+        """Sieves the whole index's best, unless a filter is cheaper or too few get through."""
+        matching, total = _any(names or words), self._searcher.num_docs
+        asked = limit if len(rows) >= total else 2 * limit * total // len(rows)
+        if min(asked, matching.chunks) <= _FILTER_COST * len(rows):
+            hits = self._top(_ranked(matching, words) if names else matching, asked)
             kept = [hit for hit in hits if hit[0] in rows]
             if len(kept) >= limit or len(hits) < asked:
                 return kept[:limit]
         inside = self._filter(rows)
-        required = _both(inside, _any(names)) if names else inside
+        required = _both(inside, matching) if names else inside
         return [hit for hit in self._top(_ranked(required, words), limit) if hit[1] > 0]
 
-    def _top(self, query: Query, limit: int) -> Scored:
-        limit = min(limit, self._searcher.num_docs + 1)  # tantivy makes room for that many
-        if not (hits := self._searcher.search(query, limit, count=False).hits):
+    def _top(self, clause: _Clause, limit: int) -> Scored:
+        limit = min(limit, clause.chunks)  # tantivy makes room for that many
+        if not (hits := self._searcher.search(clause.query, limit, count=False).hits):
             return []
         scores, addresses = zip(*hits, strict=True)
         rows = self._searcher.fast_field_values("row", list(addresses))
@@ -157,14 +176,6 @@ def _among(rows: Rows) -> _Clause:
     return _unscored(_Clause(len(rows), query))
 
 
-def _narrowed(names: list[_Clause], words: list[_Clause]) -> list[_Clause]:
-    """Lets a common name match only beside one of the rarest words, which bounds the work."""
-    words = sorted(words, key=lambda word: word.chunks)
-    totals = list(accumulate(word.chunks for word in words))
-    rarest = _unscored(_any(words[: max(1, bisect_right(totals, COMMON_CHUNKS))]))
-    return [_both(rarest, name) if name.chunks > COMMON_CHUNKS else name for name in names]
-
-
 def _unscored(clause: _Clause) -> _Clause:
     return _Clause(clause.chunks, Query.const_score_query(clause.query, 0.0))
 
@@ -181,7 +192,7 @@ def _both(first: _Clause, second: _Clause) -> _Clause:
     return _Clause(min(first.chunks, second.chunks), query)
 
 
-def _ranked(required: _Clause, words: list[_Clause]) -> Query:
+def _ranked(required: _Clause, words: list[_Clause]) -> _Clause:
     """What `required` matches, with the scores of `words` added.
 
     Tantivy reads the postings of a group of optional words from end to end, but seeks in those of
@@ -192,4 +203,4 @@ def _ranked(required: _Clause, words: list[_Clause]) -> Query:
     query = required.query
     for optional in [word for word in words if word.chunks > most] + ([_any(rare)] if rare else []):
         query = Query.boolean_query([(Occur.Must, query), (Occur.Should, optional.query)])
-    return query
+    return _Clause(required.chunks, query)

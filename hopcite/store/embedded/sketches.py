@@ -16,6 +16,11 @@ BITS = 384
 _SKETCH = np.dtype(("<u8", BITS // 64))
 _BLOCK_ROWS = 16_384  # fits the processor's cache
 _SAMPLE_STEP = 13
+_LONGLIST = 12  # times the shortlist
+# Angles around the centre rank as cosines do when the query is moved by this share of the way:
+# the usual cosine, around the centre, between a query and its neighbours.
+_QUERY_CENTRING = 0.4
+_BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0).astype(np.float32)
 
 
 class SketchFile(RecordFile):
@@ -28,9 +33,13 @@ class SketchFile(RecordFile):
         normals = np.linalg.qr(random.normal(size=(size, BITS)))[0][: len(centre)]
         self.path.write_bytes(np.vstack([normals, centre @ normals]).astype("<f4").tobytes())
 
+    def heights(self, vectors: Array, centring: float) -> Array:
+        """How far above each plane each vector lies."""
+        heights: Array = vectors @ self._planes[:-1] - centring * self._planes[-1]
+        return heights
+
     def sketch(self, vectors: Array) -> Array:
-        sides = vectors @ self._planes[:-1] > self._planes[-1]
-        return np.packbits(sides, axis=1).view("<u8")
+        return _packed(self.heights(vectors, 1))
 
     @cached_property
     def _planes(self) -> Array:
@@ -55,25 +64,44 @@ class Shortlister:
         self._rows = np.concatenate(kept)
 
     def shortlists(self, queries: Array, size: int) -> list[Array]:
-        """For each query, about `size` rows whose sketches are nearest to its own."""
+        """For each query, the `size` likeliest rows, in order."""
+        heights = self._file.heights(queries, _QUERY_CENTRING)
+        longlists = self._longlists(_packed(heights), _LONGLIST * size)
+        return [self._cut(*pair, size) for pair in zip(longlists, heights, strict=True)]
+
+    def _cut(self, rows: Array, heights: Array, size: int) -> Array:
+        """The query's heights say more than its bits, but cost more to compare."""
+        if len(rows) > size:
+            by_byte = heights.reshape(-1, 8) @ _BYTE_BITS
+            sketches = self._file.mapped.take(rows, axis=0).view(np.uint8)
+            scores = sum(map(np.take, by_byte, sketches.T))
+            rows = rows[np.argpartition(-scores, size)[:size]]
+        return np.sort(rows)
+
+    def _longlists(self, queries: Array, size: int) -> list[Array]:
+        """For each query's sketch, the rows whose own differ from it in the fewest bits."""
         if len(self._rows) <= size:
             return [self._rows] * len(queries)
         distances = np.empty((len(queries), len(self._rows)), np.uint16)
-        sketches, at = self._file.sketch(queries)[:, :, None], 0
+        at = 0
         for words in self._blocks:
             stop = at + words.shape[1]
-            for sketch, line in zip(sketches, distances, strict=True):
+            for sketch, line in zip(queries[:, :, None], distances, strict=True):
                 np.add.reduce(np.bitwise_count(words ^ sketch), 0, np.uint16, out=line[at:stop])
             at = stop
         return [self._rows[_least(line, size)] for line in distances]
 
 
+def _packed(heights: Array) -> Array:
+    return np.packbits(heights > 0, axis=1).view("<u8")
+
+
 def _least(distances: Array, size: int) -> Array:
-    """Places of the `size` least, in order. A sample first rules out nearly all the others."""
+    """Places of the `size` least. A sample first rules out nearly all the others."""
     sample = distances[::_SAMPLE_STEP]
     rank = min(2 * size // _SAMPLE_STEP, len(sample) - 1)
     near = np.flatnonzero(distances <= np.partition(sample, rank)[rank])
     if len(near) < size:
         near = np.arange(len(distances))
-    least: Array = np.sort(near[np.argpartition(distances[near], size - 1)[:size]])
+    least: Array = near[np.argpartition(distances[near], size - 1)[:size]]
     return least

@@ -1,6 +1,7 @@
 """Vectors, a byte to a dimension, and the search for the nearest of them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -11,21 +12,20 @@ from hopcite.store.embedded.rows import Rows, Scored
 from hopcite.store.embedded.sketches import Shortlister, SketchFile
 
 EXACT_ROWS = 20_000  # up to here every vector in scope is scored
-SHORTLIST_ROWS = 2_000
-_SHORTLIST_PER_RESULT = 20
+SHORTLIST_ROWS = 800
+_SHORTLIST_PER_RESULT = 10
 _BLOCK_ROWS = 8_192
 _CENTRE_ROWS = 20_000
+Loaded = tuple[Array, Array]  # the rows that have a vector, and their vectors
 
 
 class VectorIndex:
-    """`sketches` is the name of a file that exists, or None."""
-
     def __init__(self, vectors: Path, sketches: Path | None, dimensions: int) -> None:
         record = np.dtype([("scale", "<f4"), ("levels", "i1", (dimensions,))])  # scale 0: none
         self._dimensions = dimensions
         self._file = RecordFile(vectors, record)
         self._sketches = SketchFile(sketches, dimensions) if sketches else None
-        self._searches: dict[Rows, Shortlister | tuple[Array, Array]] = {}
+        self._searches: dict[Rows, Shortlister | Loaded] = {}
 
     def read(self, rows: Sequence[int]) -> list[Array | None]:
         held, vectors = self._load(np.array(rows, np.intp))
@@ -40,15 +40,14 @@ class VectorIndex:
 
     def search(self, queries: Array, rows: Rows, limit: int) -> list[Scored]:
         prepared = self._prepared(rows)
+        candidates: Iterator[Loaded]
         if isinstance(prepared, Shortlister):
             size = max(SHORTLIST_ROWS, _SHORTLIST_PER_RESULT * limit)
-            shortlists = prepared.shortlists(queries, size)
-            return [
-                _best(*self._score(some, query), limit)
-                for query, some in zip(queries, shortlists, strict=True)
-            ]
-        held, vectors = prepared
-        return [_best(held, vectors @ query, limit) for query in queries]
+            candidates = map(self._load, prepared.shortlists(queries, size))
+        else:
+            candidates = repeat(prepared)
+        pairs = zip(queries, candidates, strict=False)
+        return [_best(held, vectors @ query, limit) for query, (held, vectors) in pairs]
 
     def write(self, rows: Sequence[int], vectors: Array) -> None:
         peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
@@ -74,7 +73,7 @@ class VectorIndex:
         for held, vectors in self._blocks(embedded):
             sketches.write(held, sketches.sketch(vectors))
 
-    def _prepared(self, rows: Rows) -> Shortlister | tuple[Array, Array]:
+    def _prepared(self, rows: Rows) -> Shortlister | Loaded:
         """The last few scopes are kept, since one question searches each many times."""
         prepared = self._searches.pop(rows, None)
         if prepared is None and self._sketches and len(rows) > EXACT_ROWS:
@@ -83,25 +82,17 @@ class VectorIndex:
         self._searches[rows] = prepared or self._load(_array(rows))
         return self._searches[rows]
 
-    def _blocks(self, rows: Array) -> Iterator[tuple[Array, Array]]:
+    def _blocks(self, rows: Array) -> Iterator[Loaded]:
         return (self._load(rows[at : at + _BLOCK_ROWS]) for at in range(0, len(rows), _BLOCK_ROWS))
 
-    def _score(self, rows: Array, query: Array) -> tuple[Array, Array]:
-        held, records = self._records(rows)
-        return held, (records["levels"].astype(np.float32) @ query) * records["scale"]
-
-    def _load(self, rows: Array) -> tuple[Array, Array]:
-        held, records = self._records(rows)
+    def _load(self, rows: Array) -> Loaded:
+        rows = rows[rows < len(self._file.mapped)]
+        records = self._file.take(rows)
+        if not (held := records["scale"] > 0).all():
+            rows, records = rows[held], records[held]
         vectors = records["levels"].astype(np.float32)
         vectors *= records["scale"][:, None]
-        return held, vectors
-
-    def _records(self, rows: Array) -> tuple[Array, Array]:
-        """Those of `rows` that have a vector, and their records."""
-        mapped = self._file.mapped
-        rows = rows[rows < len(mapped)]
-        rows = rows[mapped["scale"][rows] > 0]
-        return rows, mapped.take(rows)
+        return rows, vectors
 
 
 def _array(rows: Rows) -> Array:
