@@ -72,7 +72,9 @@ class Indexing(Searching):
         """Sync `paths` for a question, without vectors. `meanwhile` runs while files are read."""
         from hopcite.ingest.choices import Choice
 
-        changes, report = self._sync(paths, Choice(), None, listener, False, meanwhile)
+        changes, report = self._sync(
+            paths, Choice(), None, listener, meanwhile, retry_crashed=False
+        )
         scope = Scope(within=tuple(changes.listing.roots))
         if not self.store.counts(scope).documents:
             why = next((f"{s.source}: {s.reason}" for s in report.skipped), "Check the path")
@@ -219,8 +221,9 @@ class Indexing(Searching):
         given: "Choice",
         confirm: Confirm | None,
         listener: Listener,
-        retry_crashed: bool,
         meanwhile: Callable[[], object] = _nothing,
+        *,
+        retry_crashed: bool,
     ) -> "tuple[Changes, IngestReport]":
         from hopcite.ingest.changes import find_changes
         from hopcite.ingest.listing import resolved
@@ -233,7 +236,9 @@ class Indexing(Searching):
         if changes.has_news or gone:
             with store.writing():
                 if changes.is_outdated(store):
-                    return self._sync(locations, given, confirm, listener, retry_crashed, meanwhile)
+                    return self._sync(
+                        locations, given, confirm, listener, meanwhile, retry_crashed=retry_crashed
+                    )
                 edited = [s.path for _, s in changes.to_read if s.path in changes.known]
                 self._forget([*edited, *gone])
                 apply_changes(store, changes, gone, embedder, report, listener, meanwhile)

@@ -32,6 +32,8 @@ class Removal:
         if self.records:
             holders = store.files(sorted(set(self.records.values())))
             store.put([], [replace(state, digest=UNFINISHED) for state in holders])
+            for state in holders:  # the summaries of the records go with them
+                store.put_memos(state.path, {}, replace=True)
         store.remove(keys=list(self.records), files=list(self.files))
         return count
 

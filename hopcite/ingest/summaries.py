@@ -1,37 +1,32 @@
-"""A sentence or two of context for each chunk, from a language model. Indexed, never quoted.
+"""A sentence or two of context for each chunk, from a language model. Indexed, never quoted."""
 
-A request holds a window of chunks, and for a long document also its outline, which is bounded and
-cached. So cost grows with length and no faster. Short documents of one folder share a request.
-"""
-
-import hashlib
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
-from pathlib import PurePath
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Self
 
 from pydantic import BaseModel, ValidationInfo, model_validator
 
 from hopcite.core.errors import ModelError
-from hopcite.core.events import Listener, Notice, Progress, ignore
-from hopcite.core.records import Chunk, Document, Revision
-from hopcite.core.types import Usage
+from hopcite.core.events import Confirm, Listener, Notice, Progress
+from hopcite.core.records import FileState, Revision, Scope
+from hopcite.core.types import IngestReport
 from hopcite.ingest.revision import add_summary
+from hopcite.ingest.summary_windows import Window, content_keys, flattened, windows_for
 from hopcite.models.chat import BadReplyError, Chat
+from hopcite.models.chat_budget import StoppedError
 from hopcite.models.chat_protocol import estimated_tokens
-from hopcite.prompts import load_prompt, section
+from hopcite.prompts import load_prompt
 from hopcite.store.protocol import Store
 
-WINDOW_CHUNKS = 20
-OPENING_CHARS = 2_000
-OUTLINE_HEADINGS = 60
-LEAD_IN_CHARS = 400
+BATCH_CHUNKS = 5_000  # whole files are held in memory until they reach this many
+CONCURRENCY = 4
+CONFIRM_ABOVE_DOLLARS = 5
+FAILURES_IN_A_ROW = 3  # a model that cannot follow the format is not paid for long
 MAX_SUMMARY_CHARS = 400
 SUMMARY_TOKENS = 60  # expected, with its JSON
-CONCURRENCY = 4
-FAILURES_IN_A_ROW = 3  # a model that cannot follow the format is not paid for long
 
 
 class Summary(BaseModel):
@@ -51,75 +46,156 @@ class Summaries(BaseModel):
 
 
 @dataclass
-class _Window:
-    outline: str = ""
-    prompt: str = ""
-    keys: list[str] = field(default_factory=list)
-    rest: list["_Window"] = field(default_factory=list)  # sent once this has cached the outline
+class Estimate:
+    """Takes no credit for caching."""
 
-    def add(self, revision: Revision, chunks: list[Chunk], keys: dict[Chunk, str]) -> None:
-        lines = [f"Title: {_title(revision.document)}"]
-        for chunk in chunks:
-            if chunk.position and (before := revision.chunks[chunk.position - 1]) not in chunks:
-                lines.append(f"(before it: ...{before.text[-LEAD_IN_CHARS:]})")
-            self.keys.append(keys[chunk])
-            lines += [f"## Passage {len(self.keys)} | {chunk.location}".rstrip(" |")]
-            lines += [f"> {chunk.text}"]
-        self.prompt += section("document", lines)
+    documents: int = 0
+    passages: int = 0
+    input_tokens: int = 0
+
+    def told(self, chat: Chat) -> str:
+        dollars = max(self.dollars(chat), 0.01)
+        cost = f"for about ${dollars:,.2f}" if chat.backend.price else "at an unknown price"
+        return (
+            f"Summaries by {chat.name} for {self.passages:,} passages of {self.documents:,} "
+            f"documents: {self.input_tokens:,} tokens go to {chat.backend.destination}, {cost}."
+        )
+
+    def dollars(self, chat: Chat) -> float:
+        price = chat.backend.price
+        return price.of(self.input_tokens, SUMMARY_TOKENS * self.passages) if price else 0.0
 
 
-def estimate_cost(revisions: Sequence[Revision], store: Store, chat: Chat) -> Usage:
-    """What `summarise` would spend, with no credit taken for caching."""
-    keys = _keys(revisions)
-    firsts = _windows(revisions, keys, store.memos(list(set(keys.values()))))
-    windows = [window for first in firsts for window in (first, *first.rest)]
-    system = load_prompt("summarise")
-    sent = sum(estimated_tokens(system, window.outline, window.prompt) for window in windows)
-    received = SUMMARY_TOKENS * sum(len(window.keys) for window in windows)
-    dollars = chat.backend.price.of(sent, received) if chat.backend.price else 0.0
-    return Usage(calls=len(windows), input_tokens=sent, output_tokens=received, dollars=dollars)
+def unsummarised(store: Store, paths: Sequence[str]) -> list[str]:
+    files = [file for file in store.files(paths) if not file.problem]
+    marks = store.memos([_mark(file) for file in files])
+    return [file.path for file in files if _mark(file) not in marks]
 
 
 def summarise(
-    revisions: Sequence[Revision], store: Store, chat: Chat, listener: Listener = ignore
-) -> Usage:
-    """Gives each chunk that lacks one a summary, and clears its vector. Returns what this cost.
+    store: Store,
+    paths: Sequence[str],
+    chat: Chat,
+    report: IngestReport,
+    confirm: Confirm | None,
+    listener: Listener,
+) -> None:
+    """Gives each chunk that lacks one a summary, and clears its vector.
 
-    Each reply is stored as it arrives, so nothing is paid for twice if this raises or is killed.
+    Each reply is stored as it arrives, so nothing is paid for twice if this stops or is killed.
     """
-    before, keys = chat.usage, _keys(revisions)
-    known = store.memos(list(set(keys.values())))
-    owners = {key: chunk.document.path for chunk, key in keys.items()}
-    windows = _windows(revisions, keys, known)
-    total = sum(len(window.keys) for first in windows for window in (first, *first.rest))
+    batches, estimate = list(_batches(store, paths)), Estimate()
+    for batch in batches:
+        _Batch(store, batch).add_to(estimate)
+    if estimate.passages:
+        listener(Notice(text=estimate.told(chat)))
+    if estimate.dollars(chat) > CONFIRM_ABOVE_DOLLARS and not (
+        confirm and confirm("Write these summaries?")
+    ):
+        report.warnings.append(f"{estimate.told(chat)} None was written: to agree, add --yes.")
+        return
     done = 0
-    for window, summaries in _requested(windows, chat, listener):
-        known.update(summaries)
-        _keep(store, [(owners[key], key, text) for key, text in summaries.items()], replace=False)
-        done += len(window.keys)
-        listener(Progress(stage="summarising", done=done, total=total))
-    for chunk, key in keys.items():
-        if not chunk.summary and key in known:
-            add_summary(chunk, known[key])
-            chunk.vector = None
-    current = [(c.document.path, key, c.summary) for c, key in keys.items() if c.summary]
-    _keep(store, current, replace=True)  # drops the summaries of text that has gone
-    return Usage(**{name: value - getattr(before, name) for name, value in chat.usage})
+    try:
+        for batch in batches:
+            with store.writing():  # so that no file is changed between reading it and writing it
+                for count in _Batch(store, batch).fill(chat, report):
+                    done += count
+                    total = max(done, estimate.passages)
+                    listener(Progress(stage="summarising", done=done, total=total))
+    except StoppedError as error:
+        report.warnings.append(f"{error} The summaries so far are kept; ingest again to go on.")
+    report.usage = chat.usage
+
+
+class _Batch:
+    def __init__(self, store: Store, paths: list[str]) -> None:
+        self._store, self._files = store, store.files(paths)
+        stored = store.revisions([doc.key for doc in store.documents(Scope(within=tuple(paths)))])
+        self._revisions = [Revision(doc, [replace(c) for c in chunks]) for doc, chunks in stored]
+        self._keys = content_keys(self._revisions)
+        self._known = store.memos(list(set(self._keys.values())))
+        self._known |= {key: chunk.summary for chunk, key in self._keys.items() if chunk.summary}
+        self._windows = windows_for(self._revisions, self._keys, self._known)
+
+    def add_to(self, estimate: Estimate) -> None:
+        lacking = (chunk for chunk, key in self._keys.items() if key not in self._known)
+        estimate.documents += len({chunk.document.key for chunk in lacking})
+        system = load_prompt("summarise")
+        for window in flattened(self._windows):
+            estimate.passages += len(window.keys)
+            estimate.input_tokens += estimated_tokens(system, window.outline, window.prompt)
+
+    def fill(self, chat: Chat, report: IngestReport) -> Iterator[int]:
+        """Yields the number of passages that each request was for."""
+        owners = {key: chunk.document.path for chunk, key in self._keys.items()}
+        try:
+            for window, reply in _requested(self._windows, chat):
+                if isinstance(reply, BadReplyError):
+                    name = owners[window.keys[0]]
+                    report.warnings.append(f"{name}: some passages got no summary. {reply}")
+                else:
+                    self._known |= reply
+                    self._keep((owners[key], key) for key in reply)
+                yield len(window.keys)
+        except StoppedError:
+            self._index()
+            raise
+        self._index()
+
+    def _index(self) -> None:
+        changed = set()
+        for chunk, key in self._keys.items():
+            if not chunk.summary and key in self._known:
+                add_summary(chunk, self._known[key])
+                chunk.vector = None
+                changed.add(chunk.document.key)
+        if changed:
+            self._store.put([r for r in self._revisions if r.document.key in changed])
+        unfinished = {chunk.document.path for chunk in self._keys if not chunk.summary}
+        marks = {file.path: _mark(file) for file in self._files if file.path not in unfinished}
+        self._known |= dict.fromkeys(marks.values(), "done")
+        current = [(chunk.document.path, key) for chunk, key in self._keys.items() if chunk.summary]
+        self._keep([*current, *marks.items()], only=True)  # summaries of text that has gone go too
+
+    def _keep(self, owned_keys: Iterable[tuple[str, str]], only: bool = False) -> None:
+        by_owner: dict[str, dict[str, str]] = defaultdict(dict)
+        for owner, key in owned_keys:
+            by_owner[owner][key] = self._known[key]
+        for owner, values in by_owner.items():
+            self._store.put_memos(owner, values, replace=only)
+
+
+def _mark(file: FileState) -> str:
+    """The key of a memo that says that this version of the file has all its summaries."""
+    return f"summarised:{file.digest}:{file.modified_ns}:{file.path}"
+
+
+def _batches(store: Store, paths: Sequence[str]) -> Iterator[list[str]]:
+    documents = store.documents(Scope(within=tuple(paths)))
+    sizes = sorted((document.path, document.chunk_count) for document in documents)
+    batch, chunks = [], 0
+    for path, group in groupby(sizes, lambda size: size[0]):
+        batch.append(path)
+        if (chunks := chunks + sum(count for _, count in group)) >= BATCH_CHUNKS:
+            yield batch
+            batch, chunks = [], 0
+    if batch:
+        yield batch
 
 
 def _requested(
-    windows: list[_Window], chat: Chat, listener: Listener
-) -> Iterator[tuple[_Window, dict[str, str]]]:
+    windows: list[Window], chat: Chat
+) -> Iterator[tuple[Window, dict[str, str] | BadReplyError]]:
     """After an error nothing more is sent, but the replies under way are still handed over."""
     waiting, failures = deque(windows), 0
-    running: dict[Future[dict[str, str]], _Window] = {}
+    running: dict[Future[dict[str, str]], Window] = {}
     fatal: ModelError | None = None
     with ThreadPoolExecutor(CONCURRENCY) as pool:
         try:
             while running or (waiting and not fatal):
                 while waiting and not fatal and len(running) < CONCURRENCY:
-                    running[pool.submit(_request, waiting[0], chat)] = waiting[0]
-                    waiting.popleft()
+                    window = waiting.popleft()
+                    running[pool.submit(_request, window, chat)] = window
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     window = running.pop(future)
                     waiting.extendleft(reversed(window.rest))
@@ -128,21 +204,18 @@ def _requested(
                         failures = 0
                     except ModelError as error:
                         failures += 1
-                        if not isinstance(error, BadReplyError) or failures >= FAILURES_IN_A_ROW:
+                        if isinstance(error, BadReplyError) and failures < FAILURES_IN_A_ROW:
+                            yield window, error
+                        else:
                             fatal = fatal or error
-                            continue
-                        listener(
-                            Notice(text=f"{len(window.keys)} passages got no summary. {error}")
-                        )
-                        yield window, {}
         except BaseException:
             chat.budget.cancelled.set()
             raise
     if fatal:
-        raise ModelError(f"{fatal} The summaries so far are kept; ingest again to go on.")
+        raise fatal
 
 
-def _request(window: _Window, chat: Chat) -> dict[str, str]:
+def _request(window: Window, chat: Chat) -> dict[str, str]:
     reply = chat.structured(
         load_prompt("summarise"),
         window.prompt,
@@ -152,66 +225,3 @@ def _request(window: _Window, chat: Chat) -> dict[str, str]:
     )
     texts = {s.passage: " ".join(s.text.split()) for s in reply.summaries if s.text.strip()}
     return {key: texts[number][:MAX_SUMMARY_CHARS] for number, key in enumerate(window.keys, 1)}
-
-
-def _keep(store: Store, memos: list[tuple[str, str, str]], replace: bool) -> None:
-    by_owner: dict[str, dict[str, str]] = defaultdict(dict)
-    for owner, key, text in memos:
-        by_owner[owner][key] = text
-    with store.writing():
-        for owner, values in by_owner.items():
-            store.put_memos(owner, values, replace)
-
-
-def _keys(revisions: Sequence[Revision]) -> dict[Chunk, str]:
-    """By content: the chunk, its neighbours and how its document begins, but no file name."""
-    keys = {}
-    for document, chunks in revisions:
-        named_by_file = document.title == PurePath(document.path).stem.replace("_", " ")
-        title = "" if named_by_file else document.title
-        for at, chunk in enumerate(chunks):
-            around = [near.text for near in (chunks[0], *chunks[max(at - 1, 0) : at + 2])]
-            content = ascii((title, chunk.location, chunk.text, around))
-            keys[chunk] = f"summary:{hashlib.sha256(content.encode()).hexdigest()[:32]}"
-    return keys
-
-
-def _windows(
-    revisions: Sequence[Revision], keys: dict[Chunk, str], known: dict[str, str]
-) -> list[_Window]:
-    windows: list[_Window] = []
-    shared: dict[PurePath, _Window] = {}
-    covered = {*known, *(key for chunk, key in keys.items() if chunk.summary)}
-    for revision in revisions:
-        lacking = list({keys[c]: c for c in revision.chunks if keys[c] not in covered}.values())
-        covered.update(keys[chunk] for chunk in lacking)
-        if not lacking:
-            continue
-        if len(lacking) == len(revision.chunks) <= WINDOW_CHUNKS:
-            folder = PurePath(revision.document.path).parent
-            if folder not in shared or len(shared[folder].keys) + len(lacking) > WINDOW_CHUNKS:
-                shared[folder] = _Window()
-                windows.append(shared[folder])
-            shared[folder].add(revision, lacking, keys)
-            continue
-        outline, parts = _outline(revision), []
-        for start in range(0, len(lacking), WINDOW_CHUNKS):
-            parts.append(_Window(outline))
-            parts[-1].add(revision, lacking[start : start + WINDOW_CHUNKS], keys)
-        parts[0].rest = parts[1:]
-        windows.append(parts[0])
-    return windows
-
-
-def _outline(revision: Revision) -> str:
-    chunks = revision.chunks
-    opening = " ".join(chunk.text for chunk in chunks[:WINDOW_CHUNKS])[:OPENING_CHARS]
-    tops = (chunk.location.split(" > ")[:2] for chunk in chunks if chunk.location)
-    headings = list(dict.fromkeys(" > ".join(top)[:80] for top in tops))
-    sample = headings[:: len(headings) // OUTLINE_HEADINGS + 1]
-    lines = [f"Title: {_title(revision.document)}", f"It begins: {opening}"]
-    return section("outline", [*lines, *(f"- {heading}" for heading in sample)])
-
-
-def _title(document: Document) -> str:
-    return document.title[:200] + (f" ({document.date})" if document.date else "")
