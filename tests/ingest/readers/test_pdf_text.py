@@ -113,6 +113,21 @@ def test_content_that_pages_share_is_not_taken_for_a_running_line():
     assert texts(sheet) == [text for n in range(1, 6) for text in (f"Invoice {n}", PROSE)]
 
 
+@pytest.mark.parametrize(
+    "top", ["Q{} sales", "(dollars in millions)", "Condensed Consolidated Statement of Earnings"]
+)
+def test_a_title_or_units_atop_several_pages_stay(top):
+    sheet = Sheet()
+    for number in (1, 2, 3):
+        if number > 1:
+            sheet.add_page()
+        sheet.put(72, 50, top.format(number))
+        sheet.prose(120)
+    assert [text for text in texts(sheet) if text not in ("", PROSE)] == [
+        top.format(number) for number in (1, 2, 3)
+    ]
+
+
 def test_headings_nest_by_their_type():
     sheet = Sheet()
     for y, text, size in [(100, "Works", 16), (180, "North pier", 10), (260, "Finance", 16)]:

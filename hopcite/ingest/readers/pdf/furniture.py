@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 
+from hopcite.ingest.readers.labels import UNITS
 from hopcite.ingest.readers.pdf.headings import STATEMENT
 from hopcite.ingest.readers.pdf.lines import FIGURE, Line, Page
 
@@ -15,9 +16,9 @@ MAX_NUMBERS = 12  # in a line, that are tried as its page number
 NEARBY = 4  # pages either way on which a running line recurs
 
 _PAGE_NUMBER = re.compile(
-    r"(?i)[-–—\[( ]*(?:page |p\. ?)?(?:(?:[A-Z]-)?\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–—\]) ]*"
+    r"(?i)[-–—\[ ]*(?:page |p\. ?)?(?:(?:[A-Z]-)?\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–—\] ]*"
 )
-_NUMBER = re.compile(r"(?<![\d.,])\d{1,6}(?![\d,]|\.\d)")
+_NUMBER = re.compile(r"(?<![\w.,])\d{1,6}(?![\d,]|\.\d)")
 _NUMBERED = re.compile(r"(?i)(?:note|item|exhibit|table|figure|section|article|invoice|no\.?|#) ?$")
 
 _Key = tuple[bool, str, int | None]  # at the top; the words; the page number less the page's index
@@ -34,7 +35,7 @@ def drop_furniture(pages: Sequence[Page], body_size: float) -> None:
     def is_running(line: Line, page: Page, at_top: bool) -> bool:
         if sum(bool(FIGURE.fullmatch(cell.text)) for cell in line.cells) > 1:
             return False
-        if at_top and STATEMENT.match(line.text):
+        if at_top and (STATEMENT.match(line.text) or UNITS.search(line.text)):
             return False
         inset = line.top / page.height if at_top else 1 - line.bottom / page.height
         in_margin = inset < MARGIN

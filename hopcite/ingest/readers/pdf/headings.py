@@ -16,7 +16,7 @@ MAX_LEVEL = 6
 
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? +\w")
 STATEMENT = re.compile(
-    r"(?i)(?<!notes to )(?<!index to )\b(?:consolidated|condensed|combined) "
+    r"(?i)(?<!notes to )(?<!index to )\b(?:(?:consolidated|condensed|combined) ){1,2}"
     r"(?:balance sheets?|statements? of|(?:income|cash flow) statements?)"
 )
 _NO_HEADING = re.compile(
