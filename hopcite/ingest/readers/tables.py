@@ -12,7 +12,9 @@ from hopcite.ingest.readers.labels import CAPTION, UNITS
 MAX_CAPTION_LENGTH = 300  # it is repeated in every chunk; what does not fit stays prose
 MAX_LABEL_LENGTH = 200
 
-_LEAD_IN = re.compile(r"[^\W\d][^\n.!?:]{2,100}:?")  # a short line that is no sentence or list item
+_LEAD_IN = re.compile(
+    r"[^\W\d][^\t\n.!?:]{2,100}:?"
+)  # a short line that is no sentence or list item
 
 
 def add_table(
