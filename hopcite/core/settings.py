@@ -16,7 +16,7 @@ class Settings(BaseModel):
     embedder: str | None = None  # hub name or folder; by default the one stamped in the index
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-    model: str | None = None  # plans and writes; "none" is extractive; by default Claude, given a key
+    model: str | None = None  # "none" is extractive; by default Claude, given a key
     cheap_model: str | None = None  # summaries and checks
     base_url: str | None = None  # of a server that speaks the Messages API
     max_hops: PositiveInt = 4

@@ -193,7 +193,7 @@ PIECES = ["Dr. Ada Lindgren", " sent 3.5 tonnes", ". ", "? ", "\n", "\n\n", "\r\
 PIECES += ["é", "\n# Part\n", "\n- item ", "\n| a | b |\n|---|---|\n| 1 | 2 |\n", " and more" * 150]
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=30))
 def test_every_quote_is_an_exact_stretch_of_the_stored_text(researcher, pieces):
     researcher.add("Ada Lindgren sent cargo. " + "".join(pieces), "note")

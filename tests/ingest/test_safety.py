@@ -52,7 +52,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(trials):
     assert trials.check("update")
 
 
-@pytest.mark.parametrize("commits", [1, 3, 6])
+@pytest.mark.parametrize("commits", [2, 4, 6])
 def test_a_stop_between_commits_loses_nothing(trials, monkeypatch, commits):
     trials.prepare("update")
     monkeypatch.setattr(writer, "BATCH_CHUNKS", 15)
