@@ -1,6 +1,5 @@
 """Four read-only MCP tools over a Service."""
 
-import datetime
 import threading
 import time
 from contextlib import aclosing
@@ -19,7 +18,7 @@ from hopcite.core.reports import Excerpt
 from hopcite.core.types import Answer, Model, Passage
 from hopcite.interfaces.background_sync import BackgroundSync
 from hopcite.interfaces.bridge import Work, events_then_result
-from hopcite.interfaces.service import MAX_GLOBS, Listing, Service
+from hopcite.interfaces.service import After, Before, Listing, Only, Service
 from hopcite.models.chat_protocol import estimated_tokens
 from hopcite.render.wording import progress
 
@@ -32,12 +31,6 @@ INSTRUCTIONS = (
 )
 
 Result = TypeVar("Result")
-Only = Annotated[
-    list[str] | None,
-    Field(max_length=MAX_GLOBS, description="Search only these: file names, folders or globs"),
-]
-After = Annotated[datetime.date | None, Field(description="Only documents dated on or after")]
-Before = Annotated[datetime.date | None, Field(description="Only documents dated on or before")]
 
 
 class Evidence(Model):

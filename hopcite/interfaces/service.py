@@ -1,8 +1,12 @@
 """What a server offers its callers, who can narrow its scope and budget but never widen them."""
 
+import datetime
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
 
 from hopcite.agent.parts import PathLike
 from hopcite.agent.reading import scope_of
@@ -15,7 +19,14 @@ from hopcite.core.types import Answer, DocumentInfo, IngestReport, Model, Skippe
 from hopcite.ingest.listing import resolved
 from hopcite.tools.scope import narrow
 
-MAX_GLOBS = 200
+# How a caller narrows the scope, over MCP and HTTP alike.
+Glob = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+Only = Annotated[
+    list[Glob] | None,
+    Field(max_length=200, description="Search only these: file names, folders or globs"),
+]
+After = Annotated[datetime.date | None, Field(description="Only documents dated on or after")]
+Before = Annotated[datetime.date | None, Field(description="Only documents dated on or before")]
 
 
 class Listing(Model):

@@ -53,6 +53,7 @@ def test_bad_requests_get_one_line(client):
     assert events(client.post("/api/ask/stream", json={"question": " "}))[-1]["type"] == "error"
     reply = client.post("/api/ask", json={"question": "q", "web": True})
     assert (reply.status_code, reply.json()["detail"][:4]) == (422, "web:")
+    assert "only:" in client.post("/api/search", json={"query": "q", "only": ["./\0"]}).text
     assert client.post("/api/ask", json={"question": "q" * 9_000_000}).status_code == 413
 
 

@@ -1,6 +1,5 @@
 """The page and the JSON API under it."""
 
-import datetime
 import threading
 from collections.abc import AsyncIterable, AsyncIterator
 from contextlib import aclosing
@@ -23,7 +22,7 @@ from hopcite.core.records import Scope
 from hopcite.core.reports import Excerpt
 from hopcite.core.types import Answer, IngestReport, Model, Passage
 from hopcite.interfaces.bridge import Work, events_then_result
-from hopcite.interfaces.service import MAX_GLOBS, Listing, Service
+from hopcite.interfaces.service import After, Before, Listing, Only, Service
 from hopcite.interfaces.web.guard import Guard
 from hopcite.interfaces.web.pages import PageView, draw_page
 from hopcite.render.export import FORMATS
@@ -44,9 +43,9 @@ MEDIA_TYPES = {
 class Narrowing(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    only: list[str] = Field([], max_length=MAX_GLOBS, description="Globs or file names")
-    after: datetime.date | None = None
-    before: datetime.date | None = None
+    only: Only = None
+    after: After = None
+    before: Before = None
 
 
 class Question(Narrowing):
@@ -210,5 +209,6 @@ async def _stream(work: Work[Model]) -> AsyncIterator[Any]:
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
-        return JSONResponse({"detail": f"{first['loc'][-1]}: {first['msg']}."}, 422)
+        field = next(part for part in reversed(first["loc"]) if isinstance(part, str))
+        return JSONResponse({"detail": f"{field}: {first['msg']}."}, 422)
     return JSONResponse({"detail": str(error)}, 400 if isinstance(error, UsageError) else 503)

@@ -20,11 +20,14 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         raise UsageError(f"Other machines can reach {host!r}. Set HOPCITE_TOKEN to a secret first.")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise HopciteError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port or --host."
         ) from None
+    # Connections inherit this. Without it, each reply's body waits 40 ms for its header's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket) -> str:
