@@ -60,6 +60,7 @@ def test_an_analysts_session(write, tmp_path):
         assert json.loads(Path(download.value.path()).read_bytes())["question"] == QUESTION
 
         page.get_by_label("Search in <i>odd.txt").check()
+        page.get_by_label("Follow up").check()
         turn = ask(page, "<i>What</i> is the otter password?")
         expect(turn).to_contain_text("in 1 document")
         expect(turn).to_contain_text("<script>alert(1)</script>")
@@ -68,10 +69,14 @@ def test_an_analysts_session(write, tmp_path):
         expect(page.locator("body i, body script, img[src=x]")).to_have_count(0)
         page.keyboard.press("Escape")
 
-        write("new.txt", "Owls fly.")
+        write("new.txt", " ".join(f"Owl {n} flies." for n in range(2500)))
         page.get_by_role("button", name="Sync").click()
         expect(page.locator("#sync-state")).to_have_text("1 added")
         expect(page.locator("#documents li")).to_have_count(4)
+        page.get_by_role("button", name="new.txt").click()
+        page.get_by_role("button", name="Read on").click()
+        expect(page.locator("#reader")).to_contain_text("Owl 2499 flies.")
+        page.keyboard.press("Escape")
 
         page.set_viewport_size({"width": 360, "height": 700})
         page.reload()
