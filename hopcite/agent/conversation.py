@@ -20,7 +20,8 @@ def followed_up(store: Store, earlier: Record, question: str, scope: Scope) -> R
                 f"Answer {earlier.id} covered none of these documents. Ask without --follow-up."
             )
         history = [turn if _lies_in(store, turn, scope) else _unanswered(turn) for turn in history]
-    return Record(scope=scope, turn=Turn(question=question), history=history, paths=earlier.paths)
+    turn, paths, pages = Turn(question=question), earlier.paths, earlier.pages
+    return Record(scope=scope, turn=turn, history=history, paths=paths, pages=pages)
 
 
 def resumed(store: Store, record: Record, question: str, scope: Scope) -> Record:

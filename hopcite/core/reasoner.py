@@ -1,5 +1,6 @@
 """The judgement that the research graph is handed."""
 
+import datetime
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -74,6 +75,7 @@ class Research:
     history: list[Turn] = field(default_factory=list)
     notes: Notes = field(default_factory=Notes)
     web: bool = False  # searches may use the web
+    day: datetime.date = field(default_factory=datetime.date.today)  # on which it was asked
 
 
 class Reasoner(Protocol):

@@ -74,15 +74,23 @@ def _final_draft(run: Run, state: State, research: Research) -> Draft:
 
 def _is_sample(run: Run, research: Research, draft: Draft) -> bool:
     """Whether the draft gives a few items where the question wants them all, or their number."""
-    quotes = [_cut(run, ref).quote for claim in draft.claims for ref in claim.support]
+    refs = [ref for claim in draft.claims for ref in claim.support]
+    quotes = [_cut(run, ref).quote for ref in refs]
     question = research.question
     no_total = run.model == "none" and not tallies.holds_number(quotes)
     return bool(quotes) and (
         draft.tally
-        or tallies.wants_list(question)
+        or (tallies.wants_list(question) and (run.model == "none" or _gathered(run, refs)))
         or (no_total and tallies.wants_count(question))
         or tallies.counts_instances(research, quotes)
     )
+
+
+def _gathered(run: Run, refs: list[SentenceRef]) -> bool:
+    """False of a list that the prose of one passage states."""
+    chunks = run.chunks([ref.passage_id for ref in refs])
+    kinds = {chunk.sentences[ref.sentence].kind for chunk, ref in zip(chunks, refs, strict=True)}
+    return len(set(chunks)) > 1 or "table_row" in kinds
 
 
 def _cut(run: Run, ref: SentenceRef) -> Citation:

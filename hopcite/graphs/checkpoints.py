@@ -3,6 +3,7 @@
 Each run has a record, and a run that pays for calls also has a LangGraph checkpoint file.
 """
 
+import datetime
 import hashlib
 import re
 import secrets
@@ -33,6 +34,7 @@ class Record(Model):
     id: str = Field(default_factory=new_id)
     scope: Scope
     turn: Turn
+    day: datetime.date = Field(default_factory=datetime.date.today)
     history: list[Turn] = []
     paths: set[str] = set()  # the files that it read from, or that its history did
     paid: dict[str, str] = {}  # replies that cost money, by a digest of the request

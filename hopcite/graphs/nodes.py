@@ -18,13 +18,14 @@ def begin(run: Run, state: State) -> State:
     if run.record.history:
         last = run.record.history[-1]
         asked = SubQuestion(text=f"{last.question} {question}", chained=True, tools=tools)
-        cited = [Hit(chunk, 0.0) for chunk in run.store.chunks(last.passage_ids, run.record.scope)]
+        cited = [Hit(chunk, 0.0) for chunk in run.look_up(last.passage_ids)]
         searches.append(with_hits(run, search(run, asked, [], FURTHER_PASSAGES), cited))
     _report(run, searches, [])
     return {"searches": searches, "rounds": 1, "notes": {}, "missing": [], "stage": "plan"}
 
 
 def plan(run: Run, state: State) -> State:
+    run.budget.check()
     research = run.research(state)
     return _queue(research, run.reasoner.plan(research))
 
@@ -49,6 +50,7 @@ def gather(run: Run, state: State) -> State:
 
 
 def assess(run: Run, state: State) -> State:
+    run.budget.check()
     research = run.research(state)
     return _queue(research, run.reasoner.assess(research))
 

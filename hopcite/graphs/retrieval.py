@@ -20,9 +20,11 @@ def search(run: Run, asked: SubQuestion, known: Sequence[str], k: int) -> Search
     result = Search(asked=asked.model_dump(), found=[], web_queries=[], warnings=[])
     hits = _neighbours(run, asked) if asked.around else _local(run, asked, known, k)
     if run.web and "web" in asked.tools:
-        private = [chunk for chunk in run.chunks(known) if chunk.document.path]
+        private = [chunk.text for chunk in run.chunks(known) if chunk.document.path]
+        private += [turn.answer for turn in run.record.history if private]
         public = [turn.question for turn in (*run.record.history, run.record.turn)]
         web = run.web.search(asked.words or asked.text, k, private=private, public=public)
+        run.save()  # what it paid for
         result.update({"web_queries": web.queries, "warnings": web.warnings})
         hits = interleave([hits, web.hits], len(hits) + len(web.hits))
     return with_hits(run, result, hits)

@@ -47,10 +47,14 @@ class Run:
             self._chunks.update((chunk.id, chunk) for chunk in chunks)
             self.record.paths = self.record.paths | {c.document.path for c in chunks}
 
+    def look_up(self, ids: Sequence[str]) -> list[Chunk]:
+        """Those that are still in the scope, or on a page that was fetched."""
+        paged = [chunk for chunk in self.web.chunks() if chunk.id in ids] if self.web else []
+        return [*self.store.chunks(ids, self.record.scope), *paged]
+
     def chunks(self, ids: Sequence[str]) -> list[Chunk]:
         if absent := [id_ for id_ in ids if id_ not in self._chunks]:
-            self.hold(self.store.chunks(absent, self.record.scope))
-            self.hold(self.web.chunks() if self.web else [])
+            self.hold(self.look_up(absent))
             if any(id_ not in self._chunks for id_ in absent):
                 raise HopciteError(
                     "Passages that this run found have changed, or came from the web and --web is "
@@ -78,6 +82,7 @@ class Run:
             history=self.record.history,
             notes=Notes(**state["notes"]),
             web=self.web is not None,
+            day=self.record.day,
         )
 
     def save(self) -> bool:

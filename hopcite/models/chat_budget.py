@@ -88,7 +88,9 @@ class Budget:
             error = state.outcome.exception() if state.outcome else None
             if isinstance(error, TransientError) and error.retry_after is not None:
                 return error.retry_after
-            return math.ldexp(FIRST_BACKOFF_SECONDS * random.uniform(0.35, 0.5), state.attempt_number)
+            return math.ldexp(
+                FIRST_BACKOFF_SECONDS * random.uniform(0.35, 0.5), state.attempt_number
+            )
 
         def give_up(state: RetryCallState) -> bool:
             longest = min(LONGEST_BACKOFF_SECONDS, self.seconds_left)

@@ -63,11 +63,11 @@ class Web:
     _chunks: dict[str, list[Chunk]] = field(default_factory=dict)
 
     def search(
-        self, query: str, k: int, *, private: Sequence[Chunk], public: Sequence[str]
+        self, query: str, k: int, *, private: Sequence[str], public: Sequence[str]
     ) -> WebResult:
         """A failure is a warning, unless the key was rejected."""
         result = WebResult()
-        sent = safe_query(query, [chunk.text for chunk in private], public)
+        sent = safe_query(query, private, public)
         if not terms(sent):
             result.warnings.append("A web query was withheld: it held only the documents' words.")
             return result

@@ -2,7 +2,7 @@ import pytest
 
 from hopcite import Researcher
 from hopcite.models import chat_budget
-from tests.support import anthropic_server, tavily_server
+from tests.support import tavily_server
 from tests.support.stories import FILES, script_happy_path
 
 
@@ -12,12 +12,9 @@ def short_backoff(monkeypatch):
 
 
 @pytest.fixture
-def claude(monkeypatch):
-    with anthropic_server.AnthropicServer() as server:
-        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        monkeypatch.setenv("ANTHROPIC_API_KEY", anthropic_server.KEY)
-        script_happy_path(server)
-        yield server
+def claude(claude):
+    script_happy_path(claude)
+    return claude
 
 
 @pytest.fixture

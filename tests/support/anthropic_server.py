@@ -74,7 +74,7 @@ def claims(*texts_and_phrases, status="answered", **fields):
     }
 
 
-def verdicts(rejected=None):
+def verdicts(rejected=None, answers_question=True):
     """A reply to check, which passes all but the claims that hold the words `rejected`."""
 
     def reply(call):
@@ -83,7 +83,8 @@ def verdicts(rejected=None):
             "verdicts": [
                 {"claim": int(number), "supported": not (rejected and rejected in text)}
                 for number, text in listed
-            ]
+            ],
+            "answers_question": answers_question,
         }
 
     return reply

@@ -27,7 +27,9 @@ class Loopback:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 if not (response := service.respond(self.path, self.headers, body)):
                     return
-                text = response.body if isinstance(response.body, str) else json.dumps(response.body)
+                text = (
+                    response.body if isinstance(response.body, str) else json.dumps(response.body)
+                )
                 with suppress(OSError):  # the client may have gone
                     self.send_response(response.status)
                     for header in {"Content-Type": "application/json", **response.headers}.items():

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 SCALES = {
@@ -11,6 +11,7 @@ SCALES = {
     **dict.fromkeys(["billion", "b", "bn"], 1e9),
     **dict.fromkeys(["trillion", "tn"], 1e12),
 }
+LARGEST_COUNTED = 12  # "the two reports" is no figure of theirs: the model check judges it
 MONTHS = (  # noqa: SIM905
     "january february march april may june july august september october november december"
 ).split()
@@ -54,9 +55,10 @@ class Figure(NamedTuple):
     scale: float | None = None
     label: bool = False  # a year, or part of a name such as "Q2" or "10-K": not an amount
 
-    def matches(self, source: "Figure", implied_scales: Iterable[float] = ()) -> bool:
+    def matches(self, source: "Figure", implied_scales: Sequence[float] = ()) -> bool:
         """Whether this is `source`, perhaps rounded or in another unit."""
-        if self.value == source.value and not (self.scale and source.scale):
+        unit_is_known = source.scale or (implied_scales and not self.label)
+        if self.value == source.value and not (self.scale and unit_is_known):
             return True
         mine = self.scale or 1
         return not self.label and any(
@@ -67,9 +69,16 @@ class Figure(NamedTuple):
 
 
 def claimed_figures(text: str) -> list[list[Figure]]:
-    """Each figure in digits, as all the ways in which it can be read."""
+    """Each figure, as all the ways in which it can be read."""
     text = _SPACED.sub(lambda match: match[0].replace(" ", ","), _plain(text))
-    return [readings for match in _FIGURE.finditer(text) if (readings := list(_readings(match)))]
+    figures = [readings for match in _FIGURE.finditer(text) if (readings := list(_readings(match)))]
+    for match in _SPELLED.finditer(text):
+        value, first = _spelled(match[0]), re.split("[ -]", match[0])[0]
+        if value > LARGEST_COUNTED and first.lower() in _WORD_VALUES:
+            figures.append(
+                [Figure(match[0], value, 1, label=first.istitle() and match.start() > 0)]
+            )
+    return figures
 
 
 def source_figures(text: str) -> list[Figure]:

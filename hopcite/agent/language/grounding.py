@@ -59,9 +59,9 @@ class _Ground:
             if not scales and chunk.sentences[ref.sentence].kind == "table_row":
                 scales = ANY_SCALE  # the unit stands elsewhere in the document
             for at in (ref.sentence, *head(chunk, ref.sentence)):
-                self.cited += [
-                    (f, scales) for f in source_figures(chunk.quote(chunk.sentences[at]))
-                ]
+                figures = source_figures(chunk.quote(chunk.sentences[at]))
+                beside = tuple(f.scale for f in figures if f.scale)  # "4 to 5 billion"
+                self.cited += [(figure, scales + beside) for figure in figures]
         passages = evidence.passages_of(refs)
         headers = "\n".join(evidence.header(chunk).replace("_", " ") for chunk in passages)
         self.described = source_figures(re.sub(r"\| page \d+", "", headers))

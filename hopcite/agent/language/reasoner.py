@@ -1,7 +1,5 @@
 """Plans, assesses, writes and verifies with a language model."""
 
-import datetime
-
 from hopcite.agent.language.evidence import Evidence, strongest_at_the_ends
 from hopcite.agent.language.grounding import grounded
 from hopcite.agent.language.replies import Findings, Search, Verdicts, Written
@@ -48,13 +46,15 @@ class LanguageReasoner:
 
     def verify(self, research: Research, draft: Draft) -> Draft:
         """Failed claims are repaired once if the answer depends on them, and otherwise dropped."""
-        self._check(research, draft.claims)
+        self._check(research, draft, draft.claims)
         if any(claim.fault and claim.essential for claim in draft.claims):
             draft = self._repaired(research, draft)
         failed = [claim for claim in draft.claims if claim.fault]
         draft.claims = [claim for claim in draft.claims if not claim.fault]
         draft.warnings += [f"A claim was dropped: {_summary(claim)}." for claim in failed]
-        if any(claim.essential for claim in failed):
+        cited = {(ref.passage_id, ref.sentence) for claim in draft.claims for ref in claim.support}
+        one_sided = draft.status == "conflicting" and len(cited) < 2
+        if one_sided or any(claim.essential for claim in failed):
             draft.status = "partial"
         return draft
 
@@ -103,13 +103,14 @@ class LanguageReasoner:
         claims = [grounded(claim, evidence, questions) for claim in written.claims[:MAX_CLAIMS]]
         if written.status == "not_found" or not claims:
             return Draft(status="not_found", missing=written.missing)
-        claims[0].essential = True
+        for claim in claims if written.status == "conflicting" else claims[:1]:
+            claim.essential = True
         return Draft(
             status=written.status, claims=claims, missing=written.missing, tally=written.tally
         )
 
-    def _check(self, research: Research, claims: list[DraftClaim]) -> None:
-        """Gives a fault to each claim that the cheap model finds unsupported."""
+    def _check(self, research: Research, draft: Draft, claims: list[DraftClaim]) -> None:
+        """Gives a fault to each of these claims that the cheap model finds unsupported."""
         if not (claims := [claim for claim in claims if not claim.fault]):
             return
         evidence = Evidence(research)
@@ -122,6 +123,9 @@ class LanguageReasoner:
             if not verdict.supported:
                 fault = f"its citations do not support it: {verdict.reason}"
                 claims[verdict.claim - 1].fault = fault
+        if draft.status == "answered" and claims == draft.claims and not checked.answers_question:
+            draft.status = "partial"
+            draft.warnings.append("The check found that the claims do not answer the question.")
 
     def _repaired(self, research: Research, draft: Draft) -> Draft:
         evidence = Evidence(research)
@@ -139,13 +143,13 @@ class LanguageReasoner:
                     claim.fault = ""
                 else:
                     new.append(claim)
-            self._check(research, new)
+            self._check(research, repaired, new)
         except BadReplyError as error:
             return draft.model_copy(update={"warnings": [str(error)]})
-        if not repaired.claims:
+        if not new:  # what failed was only left out
             return draft
         reasons = dict.fromkeys(_summary(claim) for claim in draft.claims if claim.fault)
-        repaired.warnings = [f"A claim was sent back to be rewritten: {why}." for why in reasons]
+        repaired.warnings += [f"A claim was sent back to be rewritten: {why}." for why in reasons]
         return repaired
 
 
@@ -155,7 +159,7 @@ def _question(research: Research) -> str:
     )
     return (
         section("conversation", earlier)
-        + f"Today is {datetime.date.today()}.\n"
+        + f"Today is {research.day}.\n"
         + section("question", [research.question])
     )
 

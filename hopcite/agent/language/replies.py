@@ -45,6 +45,7 @@ class Verdict(BaseModel):
 
 class Verdicts(BaseModel):
     verdicts: list[Verdict]
+    answers_question: bool
 
     @model_validator(mode="after")
     def _one_for_each(self, info: ValidationInfo) -> Self:
