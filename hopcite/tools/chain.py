@@ -11,7 +11,8 @@ from hopcite.ingest.names import SHORT, short_forms
 from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
 from hopcite.tools.features import Chosen, Describer, Features, ranks, uncovered
-from hopcite.tools.links import Lead, Links
+from hopcite.tools.leads import TITLE, leads_of
+from hopcite.tools.links import Links
 from hopcite.tools.pool import Pool
 from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, analyse
@@ -54,7 +55,7 @@ class Chain:
         stamp = store.embedding()
         self._vectors = self._embed(self.question.parts) if stamp else None
         self.pool = Pool(self.question, stamp.dimensions if stamp else 1)
-        self.links = Links(self.pool, store)
+        self.links = Links(self.pool)
         self.chosen = Chosen()
         self._rest = tuple(self.question.terms)
         self.describer = Describer(self.pool, self.links, self._vectors)
@@ -158,7 +159,9 @@ class Chain:
         rest = question.terms_where(left | ~question.in_names)
         queries = [TextQuery(question.terms_where(left), limit=NAME_LIMIT)]
         if "graph" in self._method.tools:
-            queries += _lead_queries(self.links.follow(place, trust), rest)
+            leads = leads_of(self.pool, self._store, place, trust)
+            self.links.follow(place, leads)
+            queries += _lead_queries(leads, rest)
         vectors = None
         if self._vectors is not None and len(question.parts) == 1 and rest != self._rest:
             self._rest = rest
@@ -167,38 +170,41 @@ class Chain:
         self._gather(self._scope, queries, vectors, [NAME_LIMIT])
 
     def _hit(self, place: int, score: float) -> Hit:
-        hit = Hit(self.pool.chunks[place], score, tuple(self.pool.tools[place]))
-        if lead := self.lead_to(place):
-            hit.link, hit.linked_from = lead.text, self.pool.chunks[lead.source].id
-        return hit
-
-    def lead_to(self, place: int) -> Lead | None:
-        """The strongest name, not given by the question, that joins this to a chosen passage."""
-        links = self.links
+        """Its link is the strongest name, not given by the question, in another chosen document."""
+        pool, links = self.pool, self.links
+        hit = Hit(pool.chunks[place], score, tuple(pool.tools[place]))
         edges = np.flatnonzero(links.edges[:, 0] == place)
         for edge in edges[np.argsort(-links.edge_strengths()[edges], kind="stable")]:
-            lead = links.leads[links.edges[edge, 1]]
-            if lead.asked < 1 and (lead.form or links.edges[edge, 3]):
-                return lead
-        return None
+            _, at, _, about, _ = links.edges[edge]
+            lead = links.leads[at]
+            source = pool.chunks[int(lead["source"])]
+            is_name = lead["length"] and (about or lead["form"] != TITLE)
+            is_telling = about or lead["rarity"] > COMMON_RARITY
+            if (
+                is_name
+                and is_telling
+                and lead["asked"] < 1
+                and source.document != hit.chunk.document
+            ):
+                hit.link, hit.linked_from = " ".join(lead["text"].split()), source.id
+                break
+        return hit
 
 
 def _spellings(key: str) -> tuple[str, ...]:
     return key, SHORT + key
 
 
-def _lead_queries(leads: list[Lead], rest: tuple[str, ...]) -> list[TextQuery]:
-    leads = [lead for lead in leads if lead.rarity > COMMON_RARITY or not lead.form]
-    names = [lead for lead in leads if lead.form and (lead.asked < 1 or lead.is_subject)]
+def _lead_queries(leads: Array, rest: tuple[str, ...]) -> list[TextQuery]:
+    leads = leads[leads["rarity"] > COMMON_RARITY]
+    unasked = (leads["asked"] < 1) | (leads["is_subject"] > 0)
+    names = leads["key"][(leads["form"] != TITLE) & unasked].tolist()
     queries = [
-        TextQuery(rest, (*_spellings(lead.key), *short_forms(lead.key)), limit=NAME_LIMIT)
-        for lead in names[:LEADS_SEARCHED]
+        TextQuery(rest, (*_spellings(key), *short_forms(key)), limit=NAME_LIMIT)
+        for key in names[:LEADS_SEARCHED]
     ]
-    if others := [key for lead in names[LEADS_SEARCHED:] for key in _spellings(lead.key)]:
+    if others := [spelling for key in names[LEADS_SEARCHED:] for spelling in _spellings(key)]:
         queries.append(TextQuery(rest, tuple(others), limit=2 * NAME_LIMIT))
-    if leads:
-        subjects = [lead.key for lead in leads] + [
-            SHORT + lead.key for lead in names if "_" in lead.key
-        ]
-        queries.append(TextQuery(rest, subjects=tuple(subjects), limit=3 * NAME_LIMIT))
+    if subjects := (*leads["key"], *(SHORT + key for key in names if "_" in key)):
+        queries.append(TextQuery(rest, subjects=subjects, limit=3 * NAME_LIMIT))
     return queries

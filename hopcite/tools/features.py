@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hopcite.tools.echoes import Echoes
-from hopcite.tools.links import EXACT, NUMBERS, Links
+from hopcite.tools.leads import NUMBERS
+from hopcite.tools.links import EXACT, Links
 from hopcite.tools.pool import Pool
 from hopcite.tools.question import Array
 
@@ -66,6 +67,8 @@ class Describer:
             **self._against_chosen(chosen),
             **self._echoes.describe(chosen.places, chosen.trusts),
         }
+        named = np.asarray(features["named"]) * (1 - np.asarray(features["about_taken"]))
+        features |= {"named_afresh": named, "named_left": named.max()}
         return {**features, **self._linked(chosen, np.asarray(features["rest_hybrid"]))}
 
     def _similarity(self, vectors: Array | None, words: Array) -> Array:
@@ -113,8 +116,15 @@ class Describer:
         start, end = facts["about_start"], facts["about_end"]
         named = np.unique(np.stack([start, end])[:, end > 0], axis=1)
         inside = (named[0] <= start[:, None]) & (named[1] >= end[:, None])
+        opens = (end > 0) & (facts["position"] == 0)
+        namesakes = ((start[:, None] == start[opens]) & (end[:, None] == end[opens])).sum(axis=1)
+        title_asked = share(pool.in_title.sum(axis=1), facts["title_terms"])
+        outermost = opens & (inside.sum(axis=1) == 1)
+        surety = (1 + title_asked) / (2 + facts["about_order"].clip(0)) / np.sqrt(namesakes.clip(1))
         ordinary = weights * ~question.in_names
         return {
+            "named": outermost * surety * np.minimum((end - start) / 12, 1),
+            "namesakes": namesakes,
             "terms": len(weights),
             "question_names": len(question.names),
             "clauses": len(question.parts) - 1,
@@ -143,7 +153,7 @@ class Describer:
             "document_names": share(document_names, question.name_weights.sum()),
             "document_best": best_in_document[documents, clauses].max(axis=1),
             "clause_mean": self._clauses.mean(axis=1),
-            "title_asked": share(pool.in_title.sum(axis=1), facts["title_terms"]),
+            "title_asked": title_asked,
             "title_coverage": share(pool.in_title @ weights, total),
             "about_length": end - start,
             "about_order": facts["about_order"],
@@ -238,7 +248,7 @@ class Describer:
         links.join()
         candidates, leads, spellings, about, holding = links.edges.T
         strengths = links.edge_strengths()
-        numbers = dict(zip(NUMBERS, links.numbers[leads].T, strict=False))
+        numbers = {name: links.leads[name][leads] for name in NUMBERS}
         sources = numbers.pop("source").astype(np.intp)
         documents = self.pool.facts["document"]
         usable = documents[sources] != documents[candidates]
@@ -251,7 +261,30 @@ class Describer:
         def by_lead(values: Array) -> Array:
             return np.bincount(leads, values, len(links.leads))[leads]
 
+        # A name inside a longer one that some passage is about is no link of its own.
+        starts, opens = numbers.pop("start"), self.pool.facts["position"][candidates] == 0
+        sure = exact & (about == 1) & opens
+        spans = np.stack([sources, starts, starts + numbers["length"]])
+        outer = np.unique(spans[:, sure], axis=1)[:, :, None]
+        within = (outer[0] == spans[0]) & (outer[1] <= spans[1]) & (outer[2] >= spans[2])
+        inside_longer = (within & (outer[2] - outer[1] > numbers["length"])).any(axis=0)
+        taken_about = by_lead(trusts[candidates] * about * exact)
+        led_on = np.bincount(sources, trusts[candidates] * sure * usable, size)[sources]
+        cued = (
+            numbers["sentence_related"]
+            + numbers["near_related"]
+            + numbers["nearest_related"] / 2
+            + numbers["sentence_match"] / 4
+        )
+        surety = sure * ~inside_longer * numbers["trust"] * (numbers["asked"] < 1) * usable
+        surety *= (1 - taken_about).clip(0) * np.minimum(numbers["length"] / 12, 1) * (0.2 + cued)
+        surety /= np.sqrt(by_lead(sure).clip(1))
+        surest = np.zeros(size)
+        np.maximum.at(surest, candidates, surety * (trusts[candidates] == 0))
         numbers |= {
+            "inside_longer": inside_longer,
+            "led_on": led_on,
+            "cued": cued,
             "strength": strengths,
             "of_strongest": share(strengths, strengths[trusts[candidates] == 0].max(initial=0)),
             "spelling": spellings,
@@ -264,8 +297,8 @@ class Describer:
             ],
             "target_sentence": holding - self.pool.sentence_starts[candidates],
             "taken": by_lead(trusts[candidates] * exact),
-            "taken_about": by_lead(trusts[candidates] * about * exact),
-            "rivals_about": by_lead(about * exact),
+            "taken_about": taken_about,
+            "rivals_about": by_lead(sure),
             "behind_rivals": rest[candidates] - best_rest[leads],
             "source_is_last": sources == (chosen.places or [-1])[-1],
             "source_coverage": np.asarray(self._fixed["coverage"])[sources],
@@ -277,10 +310,18 @@ class Describer:
             "shared": new & written,
             "back": usable & written & (numbers["is_subject"] > 0),
         }
+        standing = strengths * (1 + 9 * sure) / (1 + 3 * inside_longer)
+        by_standing = np.argsort(-standing, kind="stable")
         table = np.stack(list(numbers.values()))
-        features: Features = {}
+        features: Features = {
+            "sure_link": surest,
+            "sure_link_of_best": share(surest, surest.max()),
+            "surest_link": surest.max(),
+        }
         for kind, among in kinds.items():
-            holders, edges = links.strongest(among)
+            edges = by_standing[among[by_standing]]
+            holders, first = np.unique(candidates[edges], return_index=True)
+            edges = edges[first]
             columns = np.full((len(numbers), size), -2.0)
             columns[:, holders] = table[:, edges]
             features |= {f"{kind}_{name}": row for name, row in zip(numbers, columns, strict=True)}

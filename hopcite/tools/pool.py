@@ -1,6 +1,6 @@
 """The candidates of one search, measured against its question as they arrive."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -82,11 +82,11 @@ class Pool:
         new = {
             "holds": np.sign(counts),
             "bm25": counts / (counts + damping[:, None]),
-            "in_title": self._matrix([p.title & asked for p in profiles]),
-            "in_label": self._matrix([p.label & asked for p in profiles]),
+            "in_title": self.question.held([p.title for p in profiles]),
+            "in_label": self.question.held([p.label for p in profiles]),
             "pairs": np.array([[pair in p.pairs for pair in pairs] for p in profiles], np.float32),
             "sentence_starts": len(self.sentences) + np.cumsum([0, *sizes[:-1]]),
-            "sentences": self._matrix([s & asked for p in profiles for s in p.sentences]),
+            "sentences": self.question.held([s for p in profiles for s in p.sentences]),
             "loose_sentences": self.question.loosely_held(
                 [s for p in profiles for s in p.sentences]
             ),
@@ -96,13 +96,6 @@ class Pool:
         }
         for name, rows in new.items():
             setattr(self, name, np.concatenate([getattr(self, name), rows]))
-
-    def _matrix(self, sets: Sequence[frozenset[str]]) -> Array:
-        width = len(self._columns)
-        matrix = np.zeros((len(sets), width), np.float32)
-        cells = [row * width + self._columns[t] for row, held in enumerate(sets) for t in held]
-        matrix.reshape(-1)[cells] = 1
-        return matrix
 
     def _names_held(self, profile: Profile) -> list[float]:
         return [

@@ -87,27 +87,35 @@ class Question:
     part_weights: Array  # parts by terms
 
     @cached_property
-    def loose_columns(self) -> dict[str, list[int]]:
-        """For each word that may stand for terms of the question, those terms' places."""
+    def _columns(self) -> dict[str, list[int]]:
+        return {term: [at] for at, term in enumerate(self.terms)}
+
+    @cached_property
+    def _loose_columns(self) -> dict[str, list[int]]:
         columns = defaultdict(list)
         for at, (term, named) in enumerate(zip(self.terms, self.in_names, strict=True)):
             for word in (term,) if named else RELATED.get(term, (term,)):
                 columns[word].append(at)
-        return dict(columns)
+        return columns
+
+    def held(self, sets: Sequence[Iterable[str]]) -> Array:
+        """Sets by terms: whether each holds the term."""
+        return self._matrix(sets, self._columns)
 
     def loosely_held(self, sets: Sequence[Iterable[str]]) -> Array:
-        """Sets by terms: whether each holds the term, or a word for the same relation."""
-        columns, width = self.loose_columns, len(self.terms)
-        words = frozenset(columns)
+        """The same, where a word for the same relation counts as the term."""
+        return self._matrix(sets, self._loose_columns)
+
+    def _matrix(self, sets: Sequence[Iterable[str]], columns: dict[str, list[int]]) -> Array:
+        wanted, width = frozenset(columns), len(self.terms)
         matrix = np.zeros((len(sets), width), np.float32)
-        matrix.reshape(-1)[
-            [
-                row * width + at
-                for row, held in enumerate(sets)
-                for word in words.intersection(held)
-                for at in columns[word]
-            ]
-        ] = 1
+        cells = [
+            row * width + at
+            for row, common in enumerate(map(wanted.intersection, sets))
+            for word in common
+            for at in columns[word]
+        ]
+        matrix.reshape(-1)[cells] = 1
         return matrix
 
     def terms_where(self, mask: Array) -> tuple[str, ...]:

@@ -4,11 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Protocol
 
 import numpy as np
 
 from hopcite.tools.question import Array
+
+SCREENING_TREES = 60
+LEADING_ROWS = 48
 
 
 class Scorer(Protocol):
@@ -37,22 +41,38 @@ class Trees:
     leaves: Array
 
     def __call__(self, features: Mapping[str, Array | float]) -> Array:
+        """The first trees score every row, and the others only the rows that lead after those."""
         matrix = as_matrix(features, self.names)
-        trees, width = self.leaves.shape
-        rows = np.arange(matrix.shape[1], dtype=np.int32)
-        offsets = self.features * np.int32(len(rows))
-        base = np.arange(trees, dtype=np.int32)[:, None] * width
-        nodes = np.ones((trees, len(rows)), np.int32)
+        logits = self._sum(matrix, slice(SCREENING_TREES))
+        order = np.argsort(-logits, kind="stable")
+        leading, others = order[:LEADING_ROWS], order[LEADING_ROWS:]
+        logits[leading] += self._sum(matrix[:, leading], slice(SCREENING_TREES, None))
+        if len(others):
+            logits[others] += logits[leading].min() - logits[others[0]] - 1
+        probabilities: Array = 1 / (1 + np.exp(-logits))
+        return probabilities
+
+    def _sum(self, matrix: Array, trees: slice) -> Array:
+        thresholds, leaves = self.thresholds[trees], self.leaves[trees]
+        count, width = leaves.shape
+        rows = np.arange(matrix.shape[1])
+        values, offsets = matrix.ravel(), self.features[trees].astype(np.intp) * len(rows)
+        base = np.arange(count)[:, None] * width
+        nodes = np.ones((count, len(rows)), np.intp)
         for _ in range(width.bit_length() - 1):
             at = nodes + base
-            nodes += nodes + (matrix.take(offsets.take(at) + rows) > self.thresholds.take(at))
-        probabilities: Array = 1 / (1 + np.exp(-self.leaves.take(nodes + base - width).sum(axis=0)))
-        return probabilities
+            nodes += nodes + (values.take(offsets.take(at) + rows) > thresholds.take(at))
+        sums: Array = leaves.take(nodes + base - width).sum(axis=0)
+        return sums
+
+
+def load_trees(file: Traversable) -> Trees:
+    with file.open("rb") as opened:
+        arrays = np.load(opened, allow_pickle=False)
+        tables = (arrays[table] for table in ("features", "thresholds", "leaves"))
+        return Trees(arrays["names"].tolist(), *tables)
 
 
 @cache
 def shipped(name: str) -> Trees:
-    with files("hopcite.tools").joinpath(f"fitted/{name}.npz").open("rb") as file:
-        arrays = np.load(file, allow_pickle=False)
-        tables = (arrays[table] for table in ("features", "thresholds", "leaves"))
-        return Trees(arrays["names"].tolist(), *tables)
+    return load_trees(files("hopcite.tools") / f"fitted/{name}.npz")
