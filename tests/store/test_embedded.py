@@ -1,6 +1,7 @@
 """What only the embedded store has to cope with: its folder, its files and other processes."""
 
 import os
+import resource
 import shutil
 import sqlite3
 import stat
@@ -8,6 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -21,6 +23,7 @@ from tests.support.revisions import STAMP, found, nearest, revision
 KILLED = """
 import itertools, os, signal, sys
 from pathlib import Path
+from types import SimpleNamespace
 from hopcite.store.embedded import arrays, keywords, store, writer
 from tests.support.revisions import revision
 
@@ -157,6 +160,18 @@ def test_a_read_only_index_is_searched_without_a_write(index, connect, monkeypat
     assert set(Path(index).rglob("*")) == before
     connect().put([revision("/a", "word new")])
     assert found(reading, "word") == ["word new"]
+
+
+def test_an_index_on_a_full_disk_is_still_searched(index, connect, monkeypatch):
+    fill(connect(), revision("/a", "word"))
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    reading, limits = connect(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        shown = found(reading, "word"), nearest(reading, "word")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert shown == (["word"], ["word"])
 
 
 @pytest.mark.parametrize("lost", ["keywords/meta.json", "keywords/*.term", "vectors-*"])

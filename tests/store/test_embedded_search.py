@@ -90,8 +90,8 @@ def test_sketches_find_the_nearest_vectors_as_an_index_grows(index, store, conne
     monkeypatch.setattr(vectors, "_SHORTLIST_PER_RESULT", 4)
     monkeypatch.setattr(arrays, "_SCATTERED", 5)
     draw = np.random.default_rng(0)
-    # Like some models' vectors, these all point much the same way.
-    points = 6 + draw.normal(size=(40, 64))[draw.integers(40, size=1230)]
+    # Like some models' vectors, these all point much the same way: cosines of about 0.8.
+    points = 3 + draw.normal(size=(40, 64))[draw.integers(40, size=1230)]
     points += draw.normal(size=points.shape)
     points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
     store.reset_vectors(EmbeddingStamp("narrow", 64))

@@ -19,10 +19,12 @@ from tests.support.revisions import STAMP, found, revision, state, vector_of
 pytest.importorskip("weaviate")
 
 from weaviate.connect.v4 import ConnectionSync
+from weaviate.exceptions import WeaviateQueryError
 
 from hopcite.store.weaviate import store as writing
 from hopcite.store.weaviate.schema import Part
 from hopcite.store.weaviate.server import Server
+from hopcite.store.weaviate.visibility import Visibility
 
 
 @pytest.fixture
@@ -99,18 +101,19 @@ def test_shards_are_a_setting(index, settings, server):
 def test_a_batch_that_the_server_partly_rejects_stays_hidden(store, server, monkeypatch):
     monkeypatch.setattr(writing, "PATIENCE_SECONDS", 0)
     monkeypatch.setattr(writing, "check_dimensions", lambda *_: None)
-    store.put([revision("/a", "word old")])
+    others = revision("/b", *map(str, range(40)))  # a shard takes any size for its first vector
+    store.put([revision("/a", "word old"), others])
     bad = revision("/a", "word new", "word bad")
     bad.chunks[1].vector = vector_of("short", 8)
     with pytest.raises(StoreError, match="1 of 2 objects failed"):
         store.put([bad], [state("/a")])
-    assert server.count(Part.CHUNKS, None) == 2
+    assert server.count(Part.CHUNKS, None) == 42
     assert found(store, "word") == ["word old"]
-    assert (store.counts(EVERYTHING), store.files()) == ((1, 1, 0), [])
+    assert (store.counts(EVERYTHING), store.files()) == ((2, 41, 0), [])
 
     monkeypatch.setattr(writing, "ABANDONED_SECONDS", 0)
     with store.writing():
-        assert server.count(Part.CHUNKS, None) == 1
+        assert server.count(Part.CHUNKS, None) == 41
 
 
 def test_a_writer_stops_when_another_changes_the_embedder(store, connect):
@@ -132,6 +135,24 @@ def test_two_writers_of_one_document_leave_one_whole_version(store, connect):
     first, second = sorted(found(store, "word"))
     assert first.split()[1] == second.split()[1]
     assert store.counts(EVERYTHING) == (1, 2, 0)
+
+
+def test_a_write_is_repeated_if_a_replica_does_not_show_it_yet(store, monkeypatch):
+    heads, late = Visibility.heads, iter([{}, {}])
+    monkeypatch.setattr(Visibility, "heads", lambda *given: next(late, heads(*given)))
+    store.put([revision("/a", "word")])
+    assert found(store, "word") == ["word"]
+
+
+def test_a_read_that_times_out_is_made_once_more(store, monkeypatch):
+    store.put([revision("/a", "word")])
+
+    def timed_out(*_, **__):
+        monkeypatch.undo()
+        raise WeaviateQueryError("StatusCode.DEADLINE_EXCEEDED", "GRPC search")
+
+    monkeypatch.setattr(ConnectionSync, "grpc_search", timed_out)
+    assert found(store, "word") == ["word"]
 
 
 def test_requests_do_not_grow_with_the_results(store, monkeypatch):

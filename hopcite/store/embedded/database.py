@@ -121,8 +121,10 @@ def keywords_of(chunk: Chunk) -> tuple[str, str, str]:
 
 
 def chunk_of(row: Row, document: Document, vector: "Vectors | None") -> Chunk:
-    spans, context, terms, names, subjects, summary = row[7:]
+    id_, position, start, text, page, location, spans = row[1:8]
+    context, terms, names, about, summary = row[8:]
+    sentences = list(map(_sentence, _parse(spans)[0]))
     return Chunk(
-        *(row[1], document, *row[2:7], list(map(_sentence, _parse(spans)[0])), context),
-        *(terms.split(), names.split(), subjects.split(), summary, vector),
+        *(id_, document, position, start, text, page, location, sentences, context),
+        *(terms.split(), names.split(), about.split(), summary, vector),
     )

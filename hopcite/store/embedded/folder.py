@@ -14,6 +14,7 @@ from hopcite.store.protocol import BusyError
 DATABASE = "index.sqlite"
 KEYWORDS = "keywords"
 WRITER_WAIT_SECONDS = 10
+_LEAST_FREE_BYTES = 100_000  # SQLite needs some even to read
 _LOCK = "writer.lock"
 _LEFT_BY_THE_SYSTEM = {".DS_Store", "lost+found"}
 
@@ -56,6 +57,10 @@ def make_private(folder: Path) -> None:
 
 def is_read_only(folder: Path) -> bool:
     return not os.access(folder, os.W_OK)
+
+
+def is_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
 
 
 def writable_view(folder: Path, user: object) -> Path:

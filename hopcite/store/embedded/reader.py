@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from hopcite.core.errors import StoreError
 from hopcite.store.embedded import database
-from hopcite.store.embedded.folder import DATABASE, DamageError, is_read_only
+from hopcite.store.embedded.folder import DATABASE, DamageError, is_full, is_read_only
 from hopcite.store.embedded.snapshot import Snapshot
 
 Result = TypeVar("Result")
@@ -72,7 +72,7 @@ class Reader:
             status = self._file.stat()
         except FileNotFoundError:
             return self._empty()
-        frozen = is_read_only(self._folder) and not self._log.exists()
+        frozen = (is_read_only(self._folder) or is_full(self._folder)) and self._has_no_log()
         identity = (status.st_ino, status.st_mtime_ns if frozen else 0)
         if not self._db or identity != self._identity:
             self.close()
@@ -81,6 +81,12 @@ class Reader:
                 return self._empty()
             self._identity = identity
         return self._db
+
+    def _has_no_log(self) -> bool:
+        try:
+            return not self._log.stat().st_size
+        except FileNotFoundError:
+            return True
 
     def _empty(self) -> sqlite3.Connection:
         self.close()

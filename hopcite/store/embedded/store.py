@@ -94,7 +94,8 @@ class EmbeddedStore:
             return [found[key] for key in keys if key in found]
 
     def files(self, within: Sequence[str] | None = None, troubled: bool = False) -> list[FileState]:
-        where, values = "(problem != '' OR warnings != '[]')" if troubled else "1", []
+        where = "(problem != '' OR warnings != '[]')" if troubled else "1"
+        values: list[object] = []
         if within is not None:
             sql, values = under(within, "files", "path")
             where += f" AND path IN ({sql})"

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from weaviate.classes.query import Filter, MetadataQuery
+from weaviate.exceptions import WeaviateBaseError
 
 from hopcite.core.records import (
     Chunk,
@@ -43,6 +44,12 @@ def reported(
     @wraps(method)
     def call(self: Reader, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with self._server.reporting():
+            try:
+                return method(self, *args, **kwargs)
+            except WeaviateBaseError as error:
+                if "DEADLINE_EXCEEDED" not in str(error):
+                    raise
+            # A cluster waits for a node that has just died, until it has noticed.
             return method(self, *args, **kwargs)
 
     return call

@@ -109,13 +109,16 @@ class WeaviateStore(WeaviateReader):
         heads = (objects.document_record(revision.document, name) for name, revision in named)
         self._server.write(Part.DOCUMENTS, heads)
         self._delete_strays(list(revisions))
-        # Two writers of one document may have deleted each other's chunks. The one that sees so
-        # writes again.
+        # Two writers of one document may have deleted each other's chunks, or a replica that lags
+        # may have made them look stray. The writer that sees so writes again.
         current = self._visibility.heads(revisions).values()
-        if current:
-            held = self._server.count(Part.CHUNKS, holds("revision", [h.revision for h in current]))
-            if held < sum(head.document.chunk_count for head in current):
-                raise WeaviateBatchError("chunks went missing while they were written")
+        expected = sum(head.document.chunk_count for head in current)
+        names = [head.revision for head in current]
+        if (
+            len(names) < len(revisions)
+            or self._server.count(Part.CHUNKS, holds("revision", names)) < expected
+        ):
+            raise WeaviateBatchError("chunks went missing while they were written")
 
     def _remove(self, keys: list[str]) -> None:
         self._server.delete(Part.DOCUMENTS, holds("key", keys))
