@@ -14,7 +14,8 @@ from hopcite.core.errors import UsageError
 from hopcite.core.settings import Settings
 from hopcite.core.types import Usage
 from hopcite.models.chat_anthropic import ANTHROPIC_URL, AnthropicBackend
-from hopcite.models.chat_budget import Budget, StoppedError, api_key
+from hopcite.models.chat_budget import Budget, StoppedError
+from hopcite.models.chat_keys import api_key
 from hopcite.models.chat_langchain import LangChainBackend
 from hopcite.models.chat_protocol import Backend, Reply, Request, estimated_tokens
 
@@ -98,11 +99,10 @@ class Chat:
         if not (price := self.backend.price):
             return request
         texts = (request.system, request.shared, request.prompt, _format_of(request.schema))
-        left = self.budget.dollars_left - price.of(estimated_tokens(*texts), 0)
-        tokens = min(request.max_tokens, left / price.of(0, 1))
-        if tokens < FEWEST_TOKENS:
-            raise StoppedError(f"The cost limit of ${self.budget.max_cost:g} was reached.")
-        return replace(request, max_tokens=int(tokens))
+        sent = estimated_tokens(*texts)
+        self.budget.afford(price.of(sent, FEWEST_TOKENS))
+        affordable = (self.budget.dollars_left - price.of(sent, 0)) / price.of(0, 1)
+        return replace(request, max_tokens=int(min(request.max_tokens, affordable)))
 
 
 def open_chat(

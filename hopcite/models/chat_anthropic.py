@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from hopcite.core.errors import ModelError
-from hopcite.models.chat_budget import Budget, StoppedError, TransientError, redacted
+from hopcite.models.chat_budget import Budget, StoppedError, TransientError
+from hopcite.models.chat_keys import redacted
 from hopcite.models.chat_protocol import CACHE_READ, CACHE_WRITE, Reply, Request, price_of
 
 if TYPE_CHECKING:

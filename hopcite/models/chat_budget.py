@@ -2,10 +2,8 @@
 
 import contextvars
 import math
-import os
 import queue
 import random
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -80,6 +78,11 @@ class Budget:
         if self.seconds_left <= 0:
             raise StoppedError(f"The limit of {self.max_seconds:g} seconds was reached.")
 
+    def afford(self, dollars: float) -> None:
+        self.check()
+        if dollars > self.dollars_left:
+            raise StoppedError(f"The cost limit of ${self.max_cost:g} was reached.")
+
     def attempt(self, call: Callable[[], Result]) -> Result:
         """The one retry layer. It never waits for longer than the job has left."""
         from tenacity import RetryCallState, Retrying, retry_if_exception_type
@@ -132,20 +135,3 @@ class Budget:
                 self.check()  # a time-out at the deadline is the limit's doing
                 raise result
             return result[0]
-
-
-def api_key(variable: str) -> str:
-    """Empty if it is not set."""
-    key = os.environ.get(variable, "").strip()
-    if not re.fullmatch("[!-~]*", key):
-        raise ModelError(f"{variable} holds a space or other character that no key has. Reset it.")
-    return key
-
-
-def redacted(message: object) -> str:
-    """A service's own words as one short line, without any key that it echoed."""
-    text = str(message)
-    for name, value in os.environ.items():
-        if name.endswith(("_KEY", "_TOKEN")) and len(value.strip()) > 3:
-            text = text.replace(value.strip(), "[key]")
-    return " ".join(re.sub(r"\b(?:sk|tvly)-\S+", "[key]", text).split())[:300].rstrip(".")

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from hopcite.core.errors import ModelError, UsageError
-from hopcite.models.chat_budget import Budget, StoppedError, redacted
+from hopcite.models.chat_budget import Budget, StoppedError
+from hopcite.models.chat_keys import redacted
 from hopcite.models.chat_protocol import Reply, Request, estimated_tokens, price_of
 
 if TYPE_CHECKING:

@@ -15,7 +15,8 @@ from hopcite.core.records import Chunk, Hit
 from hopcite.core.text import terms
 from hopcite.ingest.readers.markdown import parse_markdown
 from hopcite.ingest.revision import build_revision
-from hopcite.models.chat_budget import Budget, StoppedError, TransientError, api_key, redacted
+from hopcite.models.chat_budget import Budget, StoppedError, TransientError
+from hopcite.models.chat_keys import api_key, redacted
 from hopcite.tools.retriever import Retriever
 from hopcite.tools.web_queries import safe_query
 
@@ -71,18 +72,17 @@ class Web:
         if not terms(sent):
             result.warnings.append("A web query was withheld: it held only the documents' words.")
             return result
+        key = f"web:{sent}"
         try:
-            if f"web:{sent}" not in self.paid:
-                self._afford()
+            if key not in self.paid:
+                self.budget.afford(DOLLARS_A_REQUEST)
                 result.queries.append(sent)
-                self.paid[f"web:{sent}"] = json.dumps(self._fetch(sent, result.warnings))
+                self.paid[key] = json.dumps(self._fetch(sent, result.warnings))
         except StoppedError as error:
             result.warnings.append(f"A web search failed. {error}")
             return result
         result.queries = [sent]
-        chunks = [
-            chunk for url in json.loads(self.paid[f"web:{sent}"]) for chunk in self._read(url)
-        ]
+        chunks = [chunk for url in json.loads(self.paid[key]) for chunk in self._read(url)]
         wanted = set(terms(query))
         chunks.sort(key=lambda chunk: -len(wanted.intersection(chunk.terms)))
         ranked = self.retriever.rank(query, chunks[:RANKED_PASSAGES], k) if chunks else []
@@ -123,16 +123,11 @@ class Web:
             self._chunks[url] = build_revision("", parsed, self.retriever.embedder).chunks
         return self._chunks[url]
 
-    def _afford(self) -> None:
-        self.budget.check()
-        if self.budget.dollars_left < DOLLARS_A_REQUEST:
-            raise StoppedError(f"The cost limit of ${self.budget.max_cost:g} was reached.")
-
     def _request(self, endpoint: str, **fields: Any) -> list[Page]:
         from tavily import TavilyClient
 
         def send() -> list[Page]:
-            self._afford()
+            self.budget.afford(DOLLARS_A_REQUEST)
             with TavilyClient(self.key, api_base_url=self.url) as client:
                 call = getattr(client, endpoint)
                 pages = _translated(lambda: call(**fields, timeout=TIMEOUT_SECONDS))

@@ -87,7 +87,7 @@ def test_any_query_is_short_and_holds_no_figure_or_phrase_of_the_document(words)
     [
         (failure(429), ATTEMPTS),
         (failure(500), ATTEMPTS),
-        (None, 0),
+        (None, None),
         (failure(432, "Over the plan's limit"), 1),
         (failure(400), 1),
         (Response({"results": "none"}), 1),
@@ -104,7 +104,7 @@ def test_a_web_failure_is_a_warning_beside_the_local_answer(
     answer = analyst.ask(QUESTION, web=True)
     assert answer.status == "answered"
     assert "A web search failed" in answer.warnings[0]
-    assert requests in (0, len(tavily.requests))
+    assert requests in (None, len(tavily.requests))
 
 
 def test_a_failed_search_is_not_taken_for_an_empty_one(empty, claude, tavily):

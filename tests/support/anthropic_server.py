@@ -1,7 +1,7 @@
 """A loopback Messages API that enforces the documented rules, and a scripted model behind it.
 
 `script[step]` is a list of replies for that step, used in order; the last one repeats. A reply is
-a dict (sent as JSON), a string, a Response, a Stream, HANG, or a function of the Call that gives one.
+a dict (sent as JSON), a string, a Response, a Stream, HANG, or a function from the Call to one.
 """
 
 import json
