@@ -1,4 +1,4 @@
-"""The example questions against the real services: pytest -m live. It costs about $0.30."""
+"""The example questions against the real services: pytest -m live."""
 
 import os
 from pathlib import Path

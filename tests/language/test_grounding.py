@@ -107,8 +107,8 @@ def test_arithmetic_agrees_with_exact_fractions(a, b, sign, decimals):
 
 
 def test_results_are_printed_as_people_write_them():
-    sums = ["2.675 * 1 | 2", "1990 + 10", "5 / 2", "0 - 0.001 | 1", "$12,000 * 10"]
-    assert list(map(result, sums)) == ["2.68", "2000", "2.5", "0.0", "120,000"]
+    sums = ["2.675 * 1 | 2", "1990 + 10", "5 / 2", "0 - 0.001 | 1", "$1,200 * 3"]
+    assert list(map(result, sums)) == ["2.68", "2000", "2.5", "0.0", "3,600"]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
+from hopcite.agent.language.figures import may_be_year
+
 SUM = re.compile(r"\{=([^{}|]{1,400})(?:\|\s*(\d)\s*)?\}")
 DEFAULT_DECIMALS = 2
 
@@ -34,7 +36,7 @@ def work_out(match: re.Match[str]) -> Sum:
         value = _value(ast.parse(expression, mode="eval").body, operands)
         step = Decimal(10) ** -int(match[2] or DEFAULT_DECIMALS)
         rounded = Decimal(f"{value:.15g}").quantize(step, ROUND_HALF_UP) + 0
-        result = f"{rounded:,f}" if abs(rounded) >= 10_000 else f"{rounded:f}"  # it may be a year
+        result = f"{rounded:f}" if may_be_year(value) else f"{rounded:,f}"
     except (SyntaxError, ArithmeticError, RecursionError) as error:
         raise ValueError(expression) from error
     return Sum(expression, operands, result if match[2] else result.rstrip("0").rstrip("."))

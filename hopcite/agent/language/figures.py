@@ -106,6 +106,10 @@ def stated_scales(text: str) -> set[float]:
     return {SCALES.get(word, 1e3) for word in words}
 
 
+def may_be_year(value: float) -> bool:
+    return value.is_integer() and 1500 <= value < 2100
+
+
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
@@ -114,7 +118,7 @@ def _readings(match: re.Match[str]) -> Iterator[Figure]:
     digits, word = re.sub("['’]", "", match["digits"]), (match["scale"] or "").lower()
     before = match["before"] or ""
     money = before[:1] in tuple("$€£¥")
-    is_year = bool(re.fullmatch(r"1[5-9]\d\d|20\d\d", digits)) and not (money or word)
+    is_year = digits.isdecimal() and may_be_year(float(digits)) and not (money or word)
     in_name = before[:1].isalpha() or bool(match["after"]) or (len(word) == 1 and not money)
     label = is_year or (in_name and digits.isdigit() and len(word) < 2 and not money)
     if len(word) == 1 and match["gap"] and not money:

@@ -9,6 +9,7 @@ from hopcite.agent.language.figures import (
     MONTHS,
     Figure,
     claimed_figures,
+    may_be_year,
     source_figures,
     stated_scales,
 )
@@ -78,8 +79,8 @@ class _Ground:
     def holds_operand(self, value: float) -> bool:
         amounts = [Figure("", value, 0, scale) for scale in (None, *ANY_SCALE)]
         amounts.append(Figure("", value * 100, 1e-9))  # a percentage as a fraction
-        is_year = value.is_integer() and 1500 <= value < 2100
-        return any(map(self.cites, amounts)) or self.holds(Figure("", value, 0, label=is_year))
+        plain = Figure("", value, 0, label=may_be_year(value))
+        return any(map(self.cites, amounts)) or self.holds(plain)
 
 
 def _fault(claim: DraftClaim, ground: _Ground) -> str:
