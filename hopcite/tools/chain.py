@@ -28,7 +28,7 @@ DOCUMENTS_SEARCHED = 8
 LONG_CHUNKS = 3
 BOOK_CHUNKS = 100
 PULL, BOOK_PULL = 0.02, 2.0
-_PLAIN = ("cosine", "topic_cosine", "words")
+_PLAIN = ("cosine", "topic_cosine", "words", "label")
 COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
 
 
@@ -82,8 +82,8 @@ class Chain:
         """Where the scorer is unsure, plain similarity decides: most of all in book-length
         documents, on which it was never fitted."""
         plain = np.sum([features[name] for name in _PLAIN], axis=0)
-        is_book = self.pool.facts["document_chunks"] > BOOK_CHUNKS
-        pull: Array = np.where(is_book, BOOK_PULL, PULL) / (5 + ranks(plain))
+        in_books = np.mean(self.pool.facts["document_chunks"] > BOOK_CHUNKS)
+        pull: Array = (PULL + BOOK_PULL * in_books**2) / (5 + ranks(plain))
         return pull
 
     def _embed(self, texts: Sequence[str]) -> Array | None:
