@@ -6,7 +6,7 @@ import numpy as np
 from hopcite.tools.scorer import Trees
 
 
-def fit_trees(names, rows, labels, weights, *, trees, depth, least_rows, rate=0.06):
+def fit_trees(examples, *, trees, depth, least_rows, rate):
     parameters = {
         "objective": "binary",
         "learning_rate": rate,
@@ -23,11 +23,12 @@ def fit_trees(names, rows, labels, weights, *, trees, depth, least_rows, rate=0.
         "num_threads": 1,
         "verbose": -1,
     }
-    booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels, weight=weights), trees)
+    dataset = lightgbm.Dataset(examples.rows, examples.labels, weight=examples.weights)
+    booster = lightgbm.train(parameters, dataset, trees)
     dumped = booster.dump_model()["tree_info"]
     shape = (len(dumped), 2**depth)
     fitted = Trees(
-        list(names),
+        examples.names,
         np.zeros(shape, np.int32),
         np.full(shape, np.inf, np.float32),
         np.zeros(shape, np.float32),
@@ -46,7 +47,7 @@ def fit_trees(names, rows, labels, weights, *, trees, depth, least_rows, rate=0.
 
     for tree, info in enumerate(dumped):
         lay(tree, info["tree_structure"], 1)
-    return fitted, dict(zip(names, booster.feature_importance("gain"), strict=True))
+    return fitted
 
 
 def save_trees(trees, path):

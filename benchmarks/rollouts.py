@@ -9,7 +9,7 @@ from benchmarks.sets import SETS
 from benchmarks.situations import document_keys
 from hopcite.core.records import EVERYTHING, Hit
 from hopcite.core.types import Passage
-from hopcite.evaluation.metrics import contains, retrieval_scores
+from hopcite.evaluation.metrics import contains
 from hopcite.tools.chain import Chain, Method
 from hopcite.tools.scorer import as_matrix
 
@@ -57,9 +57,8 @@ def roll_out(case, retriever, scorer, seed):
             parts.append(_sampled(features, labels, scores, chain.chosen.places, random, share))
         return scores
 
-    hits = chain.run(recording, 3 if case.derived else k)
-    scores = retrieval_scores([Passage.of(hit) for hit in hits], question.gold)
-    return joined(parts), scores | {"pooled": np.array(holds).any(axis=0).mean()}
+    chain.run(recording, 3 if case.derived else k)
+    return joined(parts)
 
 
 def _carrier(gold, case, store):

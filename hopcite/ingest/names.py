@@ -164,16 +164,24 @@ def with_short_forms(keys: Iterable[str]) -> list[str]:
 
 def possible_titles(text: str) -> Iterator[Name]:
     """Runs of words that begin with a capital or digit: a title may go on in lower case."""
-    tokens = [(token, key_words(token[0])) for token in re.finditer(r"\S+", text)]
-    for first, (token, _) in enumerate(tokens):
-        opener = token[0].lstrip("\"'“‘([")[:1]
-        if not (opener.isupper() or opener.isdigit()):
-            continue
-        run: list[str] = []
-        for last, last_words in tokens[first : first + MAX_NAME_WORDS + 2]:
-            run += last_words
-            if len(run) > 1 and last_words and (run[-1] not in STOP_WORDS or last[0][0].isupper()):
-                written = text[token.start() : last.end()].strip("\"'“”‘’([,.;:?")
-                yield Name(key_of(run), written, token.start(), last.end())
-            if last[0][-1] in ";)" or (last[0][-1] == "." and last[0].islower()):
+    tokens = list(re.finditer(r"\S+", text))
+    traits = [_title_traits(token[0]) for token in tokens]
+    for first in (at for at, (_, opens, _, _) in enumerate(traits) if opens):
+        start, run = tokens[first].start(), list[str]()
+        for last in range(first, min(first + MAX_NAME_WORDS + 2, len(tokens))):
+            own_words, _, may_end, must_end = traits[last]
+            run += own_words
+            if may_end and len(run) > 1:
+                end = tokens[last].end()
+                yield Name(key_of(run), text[start:end].strip("\"'“”‘’([,.;:?"), start, end)
+            if must_end:
                 break
+
+
+@lru_cache(maxsize=50_000)
+def _title_traits(token: str) -> tuple[tuple[str, ...], bool, bool, bool]:
+    """Its words; and whether a title may open with it, may end with it, and must."""
+    own_words, opener = tuple(key_words(token)), token.lstrip("\"'“‘([")[:1]
+    may_end = bool(own_words) and (own_words[-1] not in STOP_WORDS or token[0].isupper())
+    must_end = token[-1] in ";)" or (token[-1] == "." and token.islower())
+    return own_words, opener.isupper() or opener.isdigit(), may_end, must_end

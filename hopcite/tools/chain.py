@@ -20,6 +20,8 @@ from hopcite.tools.scorer import Scorer
 
 MAX_HOPS = 4  # passages whose names are followed
 MAX_STEPS = 10  # after these, the rest are ordered at once
+WORTH_FOLLOWING = 0.08  # chance of being evidence
+SETTLED = 0.015  # when no candidate has this chance, the rest are ordered at once
 FIRST_LIMIT = 25
 CLAUSE_LIMIT = 12
 NAME_LIMIT = 8
@@ -71,11 +73,14 @@ class Chain:
             scores = scorer(features)
             order = scores + self._plain_pull(features)
             order[self.chosen.places] = -1
-            count = 1 if len(hits) < MAX_STEPS else k - len(hits)
+            settled = len(hits) >= MAX_STEPS or scores[order.argmax()] < SETTLED
+            count = k - len(hits) if settled else min(1 + len(hits) // MAX_HOPS, k - len(hits))
             best = np.argsort(-order, kind="stable")[:count]
             for place in best[order[best] >= 0].tolist():
                 hits.append(self._hit(place, float(scores[place])))
-                self._choose(place, hits[-1].score, follow=len(hits) < min(k, MAX_HOPS + 1))
+                likely = hits[-1].score >= WORTH_FOLLOWING or len(hits) == 1
+                follow = likely and not settled and len(hits) < min(k, MAX_HOPS + 1)
+                self._choose(place, hits[-1].score, follow)
         return hits
 
     def _plain_pull(self, features: Features) -> Array:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from hopcite.core.machine import collector_paused
 from hopcite.core.records import LOCAL_TOOLS, Chunk, Document, Hit, Scope, Tool
 from hopcite.ingest.revision import embedding_text
 from hopcite.models.protocols import Embedder, Reranker
@@ -42,9 +43,9 @@ class Retriever:
             tools=[tool for tool in self.method.tools if tool in tools],
             chained=self.method.chained and chained,
         )
-        return Chain(query, scope, self.store, self.embedder, method).run(
-            self.scorers("chain"), k, found
-        )
+        with collector_paused():
+            chain = Chain(query, scope, self.store, self.embedder, method)
+            return chain.run(self.scorers("chain"), k, found)
 
     def likeliest(self, query: str, scope: Scope, limit: int) -> list[Chunk]:
         """Passages whose missing vectors would most change this search."""

@@ -1,0 +1,106 @@
+"""Labelled examples for the scorers that pick sentences and judge whether they suffice."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks import situations
+from benchmarks.folds import Case
+from benchmarks.rollouts import Examples
+from hopcite.core.text import terms
+from hopcite.evaluation.metrics import contains
+from hopcite.graphs.retrieval import FIRST_PASSAGES
+from hopcite.tools.evidence import describe_whole, pick
+from hopcite.tools.question import Question, analyse
+from hopcite.tools.scorer import as_matrix
+from hopcite.tools.sentences import describe_lines
+
+
+@dataclass
+class Reading:
+    case: Case
+    situation: str
+    question: Question
+    hits: list
+    lines: list
+    features: dict
+
+
+def situations_of(case):
+    """The whole corpus, and one other scope."""
+    if not case.question.gold:
+        return [situations.WHOLE]
+    others = [situations.NO_GOLD, situations.FEW, situations.FEW_WRONG]
+    if not case.derived:
+        others += [situations.NO_GOLD, situations.NO_LAST_HOP, situations.NO_LAST_HOP]
+    draw = zlib.crc32(f"{case.set_name} {case.question.id}".encode())
+    return [situations.WHOLE, others[draw % len(others)]]
+
+
+def read(case, situation, retriever):
+    text = case.question.question
+    scope = situations.scope_for(case, situation, retriever.store)
+    hits = retriever.search(text, scope, FIRST_PASSAGES)
+    question = analyse(text, retriever.store)
+    lines, features = describe_lines(question, hits, retriever.reranker)
+    return Reading(case, situation, question, hits, lines, features)
+
+
+def sentence_examples(reading):
+    """Labels are surest where the set's makers marked sentences, so those count for more."""
+    labels = np.zeros(len(reading.lines), bool)
+    for gold in reading.case.question.gold:
+        inside = [at for at, line in enumerate(reading.lines) if _is_from(gold, line)]
+        if gold.quote:
+            labels[[at for at in inside if _matches(gold, reading.lines[at].own_text)]] = True
+        elif inside:
+            labels[_carriers(reading, inside)] = True
+    marked = any(gold.quote for gold in reading.case.question.gold)
+    return _examples(reading.features, labels, 2 if marked else 1)
+
+
+def _is_from(gold, line):
+    return gold.is_from(line.hit.chunk.document.source)
+
+
+def _matches(gold, text):
+    return gold.is_quoted_in(text) or (len(text) > 30 and text in gold.quote)
+
+
+def _carriers(reading, inside):
+    """In a gold paragraph: the sentence with the answer, and the one with the next hop's name."""
+    lines, features, case = reading.lines, reading.features, reading.case
+    fit = features["own_coverage"] + 0.05 * features["hop_read"]
+    wanted = [case.question.answers, *([answer] for answer in case.step_answers)]
+    holding = [[at for at in inside if contains(lines[at].own_text, own)] for own in wanted]
+    if not case.step_answers:
+        gold = case.question.gold
+        others = [line for line in lines if any(_is_from(item, line) for item in gold)]
+        titles = {line.hit.chunk.document.title.partition(" (")[0] for line in others}
+        titles -= {"", lines[inside[0]].hit.chunk.document.title.partition(" (")[0]}
+        holding += [[at for at in inside if lines[at].terms >= set(terms(t))] for t in titles]
+    found = [max(among, key=lambda at: fit[at]) for among in holding if among]
+    return found or [max(inside, key=lambda at: fit[at] + 0.3 * (lines[at].at == 0))]
+
+
+def whole_examples(reading, sentence_scorer, reranker):
+    """For "relevant": a gold document is quoted. For "complete": every one is."""
+    chances = sentence_scorer(reading.features)
+    picked = pick(reading.lines, chances, reading.hits)
+    whole = describe_whole(
+        reading.question, reading.lines, reading.features, chances, picked, reranker
+    )
+    quoted = [
+        any(_is_from(gold, reading.lines[at]) for at in picked)
+        for gold in reading.case.question.gold
+    ]
+    return {
+        "relevant": _examples(whole, np.array([any(quoted)]), 1),
+        "complete": _examples(whole, np.array([bool(quoted) and all(quoted)]), 1),
+    }
+
+
+def _examples(features, labels, weight):
+    names = list(features)
+    return Examples(names, as_matrix(features, names).T, labels, np.full(len(labels), weight))
