@@ -62,7 +62,7 @@ def _deal(cases):
     graph = nx.Graph()
     for at, case in enumerate(cases):
         graph.add_edge(at, case.question.question)
-        for gold in case.question.gold:
+        for gold in () if SETS[case.set_name].bundled else case.question.gold:
             graph.add_edge(at, (gold.doc, gold.quote if case.family == "multihop_rag" else None))
     groups = [
         sorted(n for n in nodes if isinstance(n, int)) for nodes in nx.connected_components(graph)

@@ -13,7 +13,7 @@ from hopcite.core.types import Passage
 from hopcite.evaluation.configurations import CONFIGURATIONS, FULL
 from hopcite.evaluation.metrics import paired_interval, retrieval_scores
 
-REPORTED = [name for name in SETS if not name.startswith("hotpotqa_sentences")]
+REPORTED = [name for name in SETS if not name.endswith(("_sentences", "_sentences_untitled"))]
 BASELINES = ["keyword", "vector", "hybrid", "reranked"]
 UNSEEN = "set-left-out"
 

@@ -2,6 +2,8 @@
 
 import json
 import sys
+import zlib
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -13,6 +15,8 @@ from hopcite.evaluation.questions import read_questions
 from hopcite.ingest.chunking import Cut
 from hopcite.ingest.revision import revision_of
 
+BUNDLES = 50
+
 
 @dataclass(frozen=True)
 class BenchmarkSet:
@@ -20,6 +24,7 @@ class BenchmarkSet:
     k: int
     fitted: bool = True
     untitled: bool = False
+    bundled: bool = False  # its paragraphs are run together into long, untitled documents
 
     @property
     def family(self):
@@ -27,7 +32,29 @@ class BenchmarkSet:
         return self.folder.removesuffix("_sentences")
 
     def questions(self, data):
-        return read_questions(data / self.folder / "questions.jsonl")
+        questions = read_questions(data / self.folder / "questions.jsonl")
+        if self.bundled:
+            bundle_of = self.bundles(data)
+            for gold in (gold for question in questions for gold in question.gold):
+                gold.doc = bundle_of[gold.doc]
+        return questions
+
+    def bundles(self, data):
+        """By paragraph. Every third question has all its gold in one."""
+        ids = [record["id"] for record in self.records(data, "corpus.jsonl")]
+        bundle_of = {id_: f"scan_{zlib.crc32(id_.encode()) % BUNDLES:04}" for id_ in ids}
+        for record in self.records(data)[::3]:
+            bundle_of |= {
+                gold["doc"]: bundle_of[record["gold"][0]["doc"]] for gold in record["gold"]
+            }
+        return bundle_of
+
+    def untitled_corpus(self, data):
+        bundle_of = self.bundles(data) if self.bundled else {}
+        texts = defaultdict(list)
+        for record in self.records(data, "corpus.jsonl"):
+            texts[bundle_of.get(record["id"], record["id"])].append(record["text"])
+        return [{"id": id_, "title": "", "text": "\n\n".join(own)} for id_, own in texts.items()]
 
     def records(self, data, file="questions.jsonl"):
         return [json.loads(line) for line in (data / self.folder / file).open(encoding="utf-8")]
@@ -40,6 +67,9 @@ SETS = {
     "hotpotqa": BenchmarkSet("hotpotqa", 5),
     "hotpotqa_sentences": BenchmarkSet("hotpotqa_sentences", 5),
     "hotpotqa_sentences_untitled": BenchmarkSet("hotpotqa_sentences", 5, untitled=True),
+    "hotpotqa_sentences_bundled": BenchmarkSet(
+        "hotpotqa_sentences", 5, untitled=True, bundled=True
+    ),
     "multihop_rag": BenchmarkSet("multihop_rag", 10),
     "financebench": BenchmarkSet("financebench", 10, fitted=False),
     "contextual_codebase": BenchmarkSet("contextual_codebase", 20, fitted=False),
@@ -55,8 +85,7 @@ def build(name, data, indexes, **settings):
             index_fixed_chunks(researcher, chosen.records(data, "chunks.jsonl"))
         elif chosen.untitled:
             corpus = indexes / f"{name}.jsonl"
-            lines = (json.dumps({**r, "title": ""}) for r in chosen.records(data, "corpus.jsonl"))
-            corpus.write_text("\n".join(lines))
+            corpus.write_text("\n".join(map(json.dumps, chosen.untitled_corpus(data))))
             researcher.ingest(corpus)
         else:
             researcher.ingest(data / chosen.folder / "corpus.jsonl")

@@ -10,12 +10,13 @@ from hopcite.core.records import LOCAL_TOOLS, Chunk, Hit, Scope, TextQuery, Tool
 from hopcite.ingest.names import SHORT, short_forms
 from hopcite.models.protocols import Embedder
 from hopcite.store.protocol import Store
-from hopcite.tools.features import Chosen, Describer, Features, ranks, uncovered
+from hopcite.tools.features import Chosen, Describer, uncovered
 from hopcite.tools.leads import TITLE, leads_of
 from hopcite.tools.links import Links
-from hopcite.tools.pool import Pool
+from hopcite.tools.pool import LONG_CHUNKS, Pool
 from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, analyse
+from hopcite.tools.scales import ranks
 from hopcite.tools.scorer import Scorer
 
 MAX_HOPS = 4  # passages whose names are followed
@@ -27,9 +28,8 @@ CLAUSE_LIMIT = 12
 NAME_LIMIT = 8
 LEADS_SEARCHED = 4
 DOCUMENTS_SEARCHED = 8
-LONG_CHUNKS = 3
-BOOK_CHUNKS = 100
-PULL, BOOK_PULL = 0.02, 2.0
+BOOK_CHUNKS = 100  # longer than any document in the fit
+PULL, BOOK_PULL = 0.02, 2.0  # of plain similarity, beside the scorer
 _PLAIN = ("cosine", "topic_cosine", "words", "label")
 COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
 
@@ -69,9 +69,8 @@ class Chain:
             self._choose(self.pool.index(chunk), 0.9, follow=at >= len(found) - MAX_HOPS)
         hits: list[Hit] = []
         while len(hits) < k and len(set(self.chosen.places)) < len(self.pool):
-            features = self.describer.describe(self.chosen)
-            scores = scorer(features)
-            order = scores + self._plain_pull(features)
+            scores = scorer(self.describer.describe(self.chosen))
+            order = scores + self._plain_pull()
             order[self.chosen.places] = -1
             settled = len(hits) >= MAX_STEPS or scores[order.argmax()] < SETTLED
             count = k - len(hits) if settled else min(1 + len(hits) // MAX_HOPS, k - len(hits))
@@ -83,10 +82,11 @@ class Chain:
                 self._choose(place, hits[-1].score, follow)
         return hits
 
-    def _plain_pull(self, features: Features) -> Array:
+    def _plain_pull(self) -> Array:
         """Where the scorer is unsure, plain similarity decides: most of all in book-length
         documents, on which it was never fitted."""
-        plain = np.sum([features[name] for name in _PLAIN], axis=0)
+        columns = self.describer.against_question().columns
+        plain = np.sum([columns[name] for name in _PLAIN], axis=0)
         in_books = np.mean(self.pool.facts["document_chunks"] > BOOK_CHUNKS)
         pull: Array = (PULL + BOOK_PULL * in_books**2) / (5 + ranks(plain))
         return pull
@@ -134,7 +134,7 @@ class Chain:
 
     def _look_inside(self, queries: list[TextQuery], limit: int) -> None:
         """Searches again in the likeliest documents, if they hold more than has been seen."""
-        pull = np.asarray(self.describer.describe(self.chosen)["document_pull"])
+        pull = self.describer.against_question().columns["document_pull"]
         ranked = (self.pool.chunks[at].document for at in np.argsort(-pull, kind="stable"))
         top = list({document.key: document for document in ranked}.values())[:DOCUMENTS_SEARCHED]
         keys = tuple(document.key for document in top if document.chunk_count > LONG_CHUNKS)
@@ -156,7 +156,7 @@ class Chain:
 
     def _choose(self, place: int, trust: float, follow: bool) -> None:
         self.chosen.places.append(place)
-        self.chosen.trusts.append(trust)
+        self.chosen.trusts.append(max(trust, 1e-6))
         if not (follow and self._method.chained):
             return
         question = self.question
@@ -175,23 +175,18 @@ class Chain:
         self._gather(self._scope, queries, vectors, [NAME_LIMIT])
 
     def _hit(self, place: int, score: float) -> Hit:
-        """Its link is the strongest name, not given by the question, in another chosen document."""
+        """Its link is the strongest name, not given by the question, in a chosen passage."""
         pool, links = self.pool, self.links
         hit = Hit(pool.chunks[place], score, tuple(pool.tools[place]))
         edges = np.flatnonzero(links.edges[:, 0] == place)
         for edge in edges[np.argsort(-links.edge_strengths()[edges], kind="stable")]:
             _, at, _, about, _ = links.edges[edge]
             lead = links.leads[at]
-            source = pool.chunks[int(lead["source"])]
+            source = int(lead["source"])
             is_name = lead["length"] and (about or lead["form"] != TITLE)
             is_telling = about or lead["rarity"] > COMMON_RARITY
-            if (
-                is_name
-                and is_telling
-                and lead["asked"] < 1
-                and source.document != hit.chunk.document
-            ):
-                hit.link, hit.linked_from = " ".join(lead["text"].split()), source.id
+            if is_name and is_telling and lead["asked"] < 1 and pool.apart(source, place):
+                hit.link, hit.linked_from = " ".join(lead["text"].split()), pool.chunks[source].id
                 break
         return hit
 

@@ -10,6 +10,7 @@ from hopcite.tools.fusion import identity
 from hopcite.tools.profile import Profile, profile_of
 from hopcite.tools.question import Array, Question
 
+LONG_CHUNKS = 3  # a document with more has parts that are far apart
 _K1, _B, _USUAL_TERMS = 1.2, 0.6, 70  # BM25
 _SHORT_FORM = 0.5  # how far a short form counts as the name
 
@@ -56,6 +57,13 @@ class Pool:
             self.tools[at][tool] = None
         if len(self) > known:
             self._measure(self.chunks[known:])
+
+    def apart(self, some: Array | int, others: Array | int) -> Array:
+        """Whether going from one to the other is a hop."""
+        a, b = self.facts[some], self.facts[others]
+        far = np.abs(a["position"] - b["position"]) > LONG_CHUNKS
+        apart: Array = (a["document"] != b["document"]) | far
+        return apart
 
     def best_sentence(self, weights: Array) -> Array:
         """The most of `weights` (by term, or terms by parts) that one sentence holds."""
@@ -110,7 +118,6 @@ class Pool:
             self._documents.setdefault(chunk.document.key, len(self._documents)),
             chunk.position,
             chunk.document.chunk_count,
-            chunk.page or 0,
             len(chunk.terms),
             profile.name_count,
             len(profile.title),
@@ -127,7 +134,6 @@ _FACTS = np.dtype(
         ("document", np.intp),
         ("position", np.intp),
         ("document_chunks", np.intp),
-        ("page", np.intp),
         ("length", np.float32),
         ("name_count", np.float32),
         ("title_terms", np.float32),
