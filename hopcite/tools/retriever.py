@@ -1,12 +1,12 @@
 """The one way to the evidence in an index."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from hopcite.core.machine import collector_paused
 from hopcite.core.records import LOCAL_TOOLS, Chunk, Document, Hit, Scope, Tool
-from hopcite.ingest.revision import embedding_text
 from hopcite.models.protocols import Embedder, Reranker
 from hopcite.store.protocol import Store
 from hopcite.tools import baselines
@@ -53,12 +53,9 @@ class Retriever:
         return [hit.chunk for hit in hits if hit.chunk.vector is None]
 
     def rank(self, query: str, chunks: Sequence[Chunk], k: int) -> list[Hit]:
-        """Orders chunks that are in no index."""
-        scores = (
-            self.embedder.embed_passages([embedding_text(c) for c in chunks])
-            @ self.embedder.embed_queries([query])[0]
-        )
-        return [Hit(chunks[at], float(scores[at])) for at in (-scores).argsort()[:k]]
+        """Orders chunks that are in no index. As in `search`, a score is a probability."""
+        hits = baselines.rerank(self.reranker, query, chunks, k)
+        return [replace(hit, score=1 / (1 + math.exp(-hit.score))) for hit in hits]
 
     def catalogue(self, query: str, scope: Scope, limit: int) -> list[Document]:
         """The likeliest documents first; all of them, if they are few."""
