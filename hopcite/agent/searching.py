@@ -40,7 +40,7 @@ class Searching(Parts):
     ) -> Passages:
         """The `k` best passages, each chosen given those before it.
 
-        `only` (globs), `after` and `before` (inclusive dates) and `where` (metadata) narrow `scope`.
+        `only` (globs), `after`, `before` (inclusive dates) and `where` (metadata) narrow `scope`.
         """
         query = checked_question(query)
         if not 1 <= k <= MAX_RESULTS:

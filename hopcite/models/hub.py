@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import tempfile
 from dataclasses import asdict, dataclass
@@ -62,13 +63,13 @@ def _assets() -> Path:
 def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
-    from huggingface_hub.utils import disable_progress_bars, logging
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     try:
         cached = hub.try_to_load_from_cache(name, "tokenizer.json")
         if isinstance(cached, str) and _weights(Path(cached).parent):
             return Path(cached).parent
-        logging.set_verbosity_error()
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         offered = hub.list_repo_files(name)
         with disable_progress_bars():
             config = _json(Path(hub.hf_hub_download(name, "config.json")))

@@ -28,7 +28,8 @@ def hybrid_search(store: Store, embedder: Embedder, query: str, scope: Scope, k:
     vectors = embedder.embed_queries([query])
     by_words = keyword_search(store, query, scope, max(k, _FUSED))
     [by_vector] = store.search_vectors(vectors, scope, max(k, _FUSED))
-    chunks = {found.chunk.id: found.chunk for found in (*by_words, *by_vector)}
+    found = [*(hit.chunk for hit in by_words), *(match.chunk for match in by_vector)]
+    chunks = {chunk.id: chunk for chunk in found}
     bonus = {hit.chunk.id: _KEYWORD_WEIGHT * hit.score / by_words[0].score for hit in by_words}
     scores = {
         id_: bonus.get(id_, 0) + (0 if chunk.vector is None else float(chunk.vector @ vectors[0]))

@@ -78,7 +78,7 @@ def leads_of(pool: Pool, store: Store, source: int, trust: float) -> Array:
     exact = question.held(names.word_terms)
     cues = question.loosely_held(names.word_terms) @ ordinary
     by_word = [exact @ ordinary, cues, exact.any(axis=1), list(map(bool, names.word_terms))]
-    sums = np.pad(np.cumsum(by_word, axis=1), ((0, 0), (1, 0)))
+    sums = np.pad(np.array(by_word).cumsum(axis=1), ((0, 0), (1, 0)))
     before, within, after = np.diff(sums[:, names.bounds], axis=1).transpose(1, 0, 2)
     leads["near_match"], leads["near_related"] = before[:2]
     leads["kind_match"], leads["after_match"] = within[0], after[0]

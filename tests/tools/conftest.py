@@ -21,7 +21,17 @@ def over(tmp_path):
 
 @pytest.fixture
 def filler():
-    topics = ["harbour", "orchard", "tramway", "glacier", "bakery", "quarry", "library", "foundry", "vineyard"]
+    topics = [
+        "harbour",
+        "orchard",
+        "tramway",
+        "glacier",
+        "bakery",
+        "quarry",
+        "library",
+        "foundry",
+        "vineyard",
+    ]
     return {
         f"filler_{at}_{topic}": f"The {topic} reopened in week {at} after repairs to its roof. "
         f"Visitors to the {topic} said that the staff were helpful."

@@ -107,7 +107,23 @@ def examples(tmp_path_factory):
         yield researcher
 
 
-PIECES = ["Veltmark", "Energy,", "recall?", "the", "who", "Ms.", "270", "battery;", "and", "電池", "“x”", "(", "$3.2", "-", "Inc."]
+PIECES = [
+    "Veltmark",
+    "Energy,",
+    "recall?",
+    "the",
+    "who",
+    "Ms.",
+    "270",
+    "battery;",
+    "and",
+    "電池",
+    "“x”",
+    "(",
+    "$3.2",
+    "-",
+    "Inc.",
+]
 QUERIES = st.one_of(
     st.text(max_size=30), st.lists(st.sampled_from(PIECES), max_size=40).map(" ".join)
 )

@@ -118,8 +118,8 @@ def _parser() -> "parser":
     from dateutil.parser import parser, parserinfo
 
     class Names(parserinfo):
-        JUMP = [*parserinfo.JUMP, "de", "er", "the", "day", "den", "le"]  # noqa: RUF012
-        MONTHS = [  # noqa: RUF012
+        JUMP = [*parserinfo.JUMP, "de", "er", "the", "day", "den", "le"]
+        MONTHS = [
             (*english, *others.split())  # type: ignore[misc]
             for english, others in zip(parserinfo.MONTHS, _MONTHS, strict=True)
         ]
