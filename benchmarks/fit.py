@@ -18,6 +18,7 @@ FAMILY_WEIGHTS = {"musique": 1.5, "2wiki": 1.5, "hotpotqa": 1, "multihop_rag": 0
 SHAPES = {
     "chain": {"trees": 500, "depth": 6, "least_rows": 30, "rate": 0.06},
     "sentence": {"trees": 300, "depth": 6, "least_rows": 30, "rate": 0.04},
+    "answer": {"trees": 300, "depth": 6, "least_rows": 30, "rate": 0.04},
     "relevant": {"trees": 250, "depth": 4, "least_rows": 25, "rate": 0.04},
     "complete": {"trees": 250, "depth": 4, "least_rows": 25, "rate": 0.04},
 }
@@ -71,12 +72,9 @@ def read_all(bench, cases):
 
 
 def fit_quoting(bench, readings):
-    def judged(reading):
-        retriever = bench.retriever(reading.case)
-        return quoting.whole_examples(reading, retriever.scorers("sentence"), retriever.reranker)
-
     fit_and_save(bench, "sentence", [(r.case, quoting.sentence_examples(r)) for r in readings])
-    wholes = in_parallel(judged, readings)
+    fit_and_save(bench, "answer", [(r.case, quoting.answer_examples(r)) for r in readings])
+    wholes = in_parallel(lambda r: quoting.whole_examples(r, bench.retriever(r.case)), readings)
     for name in ("relevant", "complete"):
         labelled = [(r.case, whole[name]) for r, whole in zip(readings, wholes, strict=True)]
         fit_and_save(bench, name, labelled)

@@ -11,7 +11,7 @@ from benchmarks.rollouts import Examples
 from hopcite.core.text import terms
 from hopcite.evaluation.metrics import contains
 from hopcite.graphs.retrieval import FIRST_PASSAGES
-from hopcite.tools.evidence import describe_whole, pick
+from hopcite.tools.evidence import select
 from hopcite.tools.question import Question, analyse
 from hopcite.tools.scorer import as_matrix
 from hopcite.tools.sentences import describe_lines
@@ -60,6 +60,21 @@ def sentence_examples(reading):
     return _examples(reading.features, labels, 2 if marked else 1)
 
 
+def answer_examples(reading):
+    labels = np.array([_answers(reading.case.question, line) for line in reading.lines])
+    return _examples(reading.features, labels, 1)
+
+
+def _answers(question, line):
+    is_gold = any(_is_from(gold, line) for gold in question.gold)
+    return is_gold and has_words(question) and contains(line.own_text, question.answers)
+
+
+def has_words(question):
+    """A yes or a no stands in no sentence."""
+    return bool(question.answers) and question.answers[0].lower() not in ("yes", "no")
+
+
 def _is_from(gold, line):
     return gold.is_from(line.hit.chunk.document.source)
 
@@ -84,20 +99,22 @@ def _carriers(reading, inside):
     return found or [max(inside, key=lambda at: fit[at] + 0.3 * (lines[at].at == 0))]
 
 
-def whole_examples(reading, sentence_scorer, reranker):
-    """For "relevant": a gold document is quoted. For "complete": every one is."""
-    chances = sentence_scorer(reading.features)
-    picked = pick(reading.lines, chances, reading.hits)
-    whole = describe_whole(
-        reading.question, reading.lines, reading.features, chances, picked, reranker
+def whole_examples(reading, retriever):
+    """For "relevant": a gold document is quoted. For "complete": every one is, with the answer."""
+    question, lines = reading.case.question, reading.lines
+    picked, whole = select(
+        reading.question,
+        reading.hits,
+        lines,
+        reading.features,
+        retriever.reranker,
+        retriever.scorers,
     )
-    quoted = [
-        any(_is_from(gold, reading.lines[at]) for at in picked)
-        for gold in reading.case.question.gold
-    ]
+    quoted = [any(_is_from(gold, line) for line in picked) for gold in question.gold]
+    answered = not has_words(question) or any(_answers(question, line) for line in picked)
     return {
         "relevant": _examples(whole, np.array([any(quoted)]), 1),
-        "complete": _examples(whole, np.array([bool(quoted) and all(quoted)]), 1),
+        "complete": _examples(whole, np.array([any(quoted) and all(quoted) and answered]), 1),
     }
 
 

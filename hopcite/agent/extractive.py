@@ -1,29 +1,91 @@
 """The reasoner that needs no language model: it answers with the sentences of the chain."""
 
-from hopcite.core.reasoner import Assessment, Draft, DraftClaim, Research, SentenceRef
-from hopcite.core.text import terms
+from hopcite.core.reasoner import Assessment, Draft, DraftClaim, Research, SentenceRef, SubQuestion
+from hopcite.core.text import terms, words
+from hopcite.core.types import Status
+from hopcite.tools.amendments import amendments
+from hopcite.tools.evidence import Evidence, weigh
+from hopcite.tools.question import Question, analyse
 from hopcite.tools.retriever import Retriever
+from hopcite.tools.sentences import Line
+from hopcite.tools.sufficiency import covered
+
+RELEVANT = 0.25  # below this chance, the answer is not_found
+COMPLETE = 0.2  # below this one, it is partial
+WORDS_SHOWN = 6
 
 
 class ExtractiveReasoner:
     def __init__(self, retriever: Retriever) -> None:
         self._retriever = retriever
+        self._weighed: dict[tuple[str, ...], tuple[Question, Evidence]] = {}
 
     def plan(self, research: Research) -> Assessment:
-        return Assessment()
+        """Where the chain breaks off, searches once more from the passages that hold."""
+        question, evidence = self._weigh(research)
+        if _status(evidence) != "partial":
+            return Assessment()
+        onward = SubQuestion(
+            text="Where do these passages lead?",
+            words=question.text,
+            chained=True,
+            after=list(dict.fromkeys(line.hit.chunk.id for line in evidence.lines)),
+        )
+        return Assessment(follow_ups=[onward])
 
     def assess(self, research: Research) -> Assessment:
         return Assessment()
 
     def write(self, research: Research) -> Draft:
-        wanted, claims = set(terms(research.question)), []
-        for chunk in (hit.chunk for hit in research.hits[:3]):
-            shared = [len(wanted & set(terms(chunk.quote(s)))) for s in chunk.sentences]
-            if max(shared):
-                at = shared.index(max(shared))
-                support = [SentenceRef(passage_id=chunk.id, sentence=at)]
-                claims.append(DraftClaim(text=chunk.quote(chunk.sentences[at]), support=support))
-        return Draft(status="evidence" if claims else "not_found", claims=claims)
+        question, evidence = self._weigh(research)
+        status = _status(evidence)
+        if status == "not_found":
+            return Draft(status=status)
+        changes = amendments(self._retriever.store, research.scope, evidence.lines)
+        claims = [_claim(line) for line in (*evidence.lines, *changes)]
+        missing = _missing(question, evidence.lines) if status == "partial" else []
+        return Draft(status=status, claims=claims, missing=missing)
 
     def verify(self, research: Research, draft: Draft) -> Draft:
+        """Each claim is its own quote."""
         return draft
+
+    def _weigh(self, research: Research) -> tuple[Question, Evidence]:
+        key = (research.question, *(hit.chunk.id for hit in research.hits))
+        if key not in self._weighed:
+            retriever, question = self._retriever, self._question(research)
+            evidence = weigh(question, research.hits, retriever.reranker, retriever.scorers)
+            self._weighed[key] = question, evidence
+        return self._weighed[key]
+
+    def _question(self, research: Research) -> Question:
+        """A follow-up that names nothing is read together with the question before it."""
+        store = self._retriever.store
+        question = analyse(research.question, store)
+        if question.names or not research.history:
+            return question
+        return analyse(f"{research.history[-1].question} {question.text}", store, clauses=False)
+
+
+def _status(evidence: Evidence) -> Status:
+    if evidence.relevant < RELEVANT:
+        return "not_found"
+    return "partial" if evidence.complete < COMPLETE else "evidence"
+
+
+def _claim(line: Line) -> DraftClaim:
+    passage_id = line.hit.chunk.id
+    support = [SentenceRef(passage_id=passage_id, sentence=at) for at in (*line.heads, line.at)]
+    return DraftClaim(text=line.own_text, support=support)
+
+
+def _missing(question: Question, lines: list[Line]) -> list[str]:
+    """The names of the question that no quote holds, then its other words."""
+    lacking = set(question.terms_where(covered(question, lines) == 0))
+    names = [name.text for name in question.names if lacking.intersection(terms(name.text))]
+    lacking -= set(terms(" ".join(names)))
+    others = list(dict.fromkeys(w for w in words(question.text) if lacking.intersection(terms(w))))
+    missing = [f"Evidence about {name}" for name in names]
+    if others:
+        missing.append("Evidence that speaks of: " + ", ".join(others[:WORDS_SHOWN]))
+    return missing or ["A passage that joins these quotes to the answer"]

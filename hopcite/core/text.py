@@ -31,6 +31,10 @@ _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "ı": "i"}
 )
 _IDENTIFIER_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+(?:[.,]\d+)*")
+# Abbreviations after which sentencex would end a sentence, and so cut a quote short.
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:M[sx]|Ft|Eq|[Aa]pprox|[Ee]st|[Pp]ara|Sch|[Vv]ol|[Cc]h|incl|excl)|\.-[A-Z][a-z]+)\. $"
+)
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -83,7 +87,9 @@ def _stems(forms: Iterable[str]) -> tuple[str, ...]:
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """Offsets of each sentence, without the space around it."""
     found = sentencex.get_sentence_boundaries("en", text)
-    cuts = sorted({0, len(text), *(min(sentence["end_index"], len(text)) for sentence in found)})
+    ends = (min(sentence["end_index"], len(text)) for sentence in found)
+    ends = (end for end in ends if not _ABBREVIATION.search(text, max(end - 12, 0), end))
+    cuts = sorted({0, len(text), *ends})
     spans = (trimmed(text, start, end) for start, end in pairwise(cuts))
     return [(start, end) for start, end in spans if start < end]
 

@@ -33,7 +33,8 @@ def test_sentences_are_trimmed_in_order_and_leave_nothing_out(text):
 
 
 def test_abbreviations_and_decimals_end_no_sentence():
-    first, second = "Dr. Solheim paid 3.5 million for the café 🐝.", "Was it worth it?"
+    first = "Dr. Ek and Ms. Solheim paid approx. 3.5 million for the café 🐝."
+    second = "Was it worth it?"
     text = f"{first} {second}"
     assert [text[start:end] for start, end in sentence_spans(text)] == [first, second]
 

@@ -1,0 +1,71 @@
+"""Picks the few sentences that carry each hop, and judges whether they suffice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hopcite.core.records import Hit
+from hopcite.models.protocols import Reranker
+from hopcite.tools.question import Array, Question
+from hopcite.tools.scales import Features
+from hopcite.tools.scorer import Scorers
+from hopcite.tools.sentences import Line, describe_lines
+from hopcite.tools.sufficiency import describe_quotes
+
+MAX_WORDS = 120
+WORTH_QUOTING = 0.3  # chance of carrying a hop
+WORTH_OFFERING = 0.05  # chance of holding the answer
+ANSWER_ELSEWHERE = 0.1  # weighed against the lines' own chances of holding it
+
+
+@dataclass
+class Evidence:
+    lines: list[Line] = field(default_factory=list)  # in the order of the chain
+    relevant: float = 0.0  # the chance that any of them bears on the question
+    complete: float = 0.0  # the chance that they carry every hop
+
+
+def weigh(
+    question: Question, hits: Sequence[Hit], reranker: Reranker, scorers: Scorers
+) -> Evidence:
+    lines, features = describe_lines(question, hits, reranker)
+    if not lines:
+        return Evidence()
+    picked, whole = select(question, hits, lines, features, reranker, scorers)
+    relevant, complete = (float(scorers(name)(whole)[0]) for name in ("relevant", "complete"))
+    return Evidence(picked, relevant, complete)
+
+
+def select(
+    question: Question,
+    hits: Sequence[Hit],
+    lines: list[Line],
+    features: Features,
+    reranker: Reranker,
+    scorers: Scorers,
+) -> tuple[list[Line], Features]:
+    """The lines to quote, and what is known of them together."""
+    chances, answers = scorers("sentence")(features), scorers("answer")(features)
+    shares = answers / (answers.sum() + ANSWER_ELSEWHERE)
+    picked = _pick(lines, np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING), hits)
+    whole = describe_quotes(question, lines, features, picked, chances, answers, reranker)
+    return [lines[at] for at in picked], whole
+
+
+def _pick(lines: list[Line], worth: Array, hits: Sequence[Hit]) -> list[int]:
+    """The best line, and others whose worth is 1 or more while the words last."""
+    picked: list[int] = []
+    words = 0
+    for at in np.argsort(-worth, kind="stable").tolist():
+        line = lines[at]
+        if picked and worth[at] < 1:
+            break
+        headed = any(lines[other].hit is line.hit and lines[other].heads for other in picked)
+        length = sum(word != "|" for word in (line.own_text if headed else line.text).split())
+        repeats = any(lines[other].text == line.text for other in picked)
+        if not picked or (words + length <= MAX_WORDS and not repeats):
+            picked.append(at)
+            words += length
+    order = {hit.chunk.id: place for place, hit in enumerate(hits)}
+    return sorted(picked, key=lambda at: (order[lines[at].hit.chunk.id], lines[at].at))
