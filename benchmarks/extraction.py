@@ -11,7 +11,7 @@ from hopcite.evaluation.metrics import answer_scores, contains
 from hopcite.evaluation.runner import mean_scores
 from hopcite.tools.baselines import reranked_search
 from hopcite.tools.evidence import MAX_WORDS
-from hopcite.tools.sentences import lines_of
+from hopcite.tools.lines import lines_of
 
 SETS = ["2wiki", "hotpotqa", "musique", "hotpotqa_sentences", "multihop_rag", "financebench"]
 WIKIPEDIA = SETS[:3]

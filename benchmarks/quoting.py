@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,8 +24,12 @@ class Reading:
     situation: str
     question: Question
     hits: list
-    lines: list
+    steps: list
     features: dict
+
+    @cached_property
+    def lines(self):
+        return [step.line for step in self.steps]
 
 
 def situations_of(case):
@@ -43,8 +48,8 @@ def read(case, situation, retriever):
     scope = situations.scope_for(case, situation, retriever.store)
     hits = retriever.search(text, scope, FIRST_PASSAGES)
     question = analyse(text, retriever.store)
-    lines, features = describe_lines(question, hits, retriever.reranker)
-    return Reading(case, situation, question, hits, lines, features)
+    steps, features = describe_lines(question, hits, retriever.reranker)
+    return Reading(case, situation, question, hits, steps, features)
 
 
 def sentence_examples(reading):
@@ -86,7 +91,7 @@ def _matches(gold, text):
 def _carriers(reading, inside):
     """In a gold paragraph: the sentence with the answer, and the one with the next hop's name."""
     lines, features, case = reading.lines, reading.features, reading.case
-    fit = features["own_coverage"] + 0.05 * features["hop_read"]
+    fit = features["own_coverage"] + 0.05 * features["standing"]
     wanted = [case.question.answers, *([answer] for answer in case.step_answers)]
     holding = [[at for at in inside if contains(lines[at].own_text, own)] for own in wanted]
     if not case.step_answers:
@@ -101,11 +106,11 @@ def _carriers(reading, inside):
 
 def whole_examples(reading, retriever):
     """For "relevant": a gold document is quoted. For "complete": every one is, with the answer."""
-    question, lines = reading.case.question, reading.lines
+    question = reading.case.question
     picked, whole = select(
         reading.question,
         reading.hits,
-        lines,
+        reading.steps,
         reading.features,
         retriever.reranker,
         retriever.scorers,

@@ -5,9 +5,9 @@ from hopcite.core.text import terms, words
 from hopcite.core.types import Status
 from hopcite.tools.amendments import amendments
 from hopcite.tools.evidence import Evidence, weigh
+from hopcite.tools.lines import Line
 from hopcite.tools.question import Question, analyse
 from hopcite.tools.retriever import Retriever
-from hopcite.tools.sentences import Line
 from hopcite.tools.sufficiency import covered
 
 RELEVANT = 0.25  # below this chance, the answer is not_found

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from hopcite.core.records import Hit, Scope, TextQuery
 from hopcite.core.text import terms
 from hopcite.store.protocol import Store
+from hopcite.tools.lines import Line, lines_of
 from hopcite.tools.profile import profile_of
-from hopcite.tools.sentences import Line, lines_of
 
 CANDIDATES = 5
 MAX_AMENDMENTS = 2

@@ -7,11 +7,13 @@ import numpy as np
 
 from hopcite.core.records import Hit
 from hopcite.models.protocols import Reranker
+from hopcite.tools.lines import Line
 from hopcite.tools.question import Array, Question
 from hopcite.tools.scales import Features
 from hopcite.tools.scorer import Scorers
-from hopcite.tools.sentences import Line, describe_lines
+from hopcite.tools.sentences import describe_lines
 from hopcite.tools.sufficiency import describe_quotes
+from hopcite.tools.trails import Step
 
 MAX_WORDS = 120
 WORTH_QUOTING = 0.3  # chance of carrying a hop
@@ -29,10 +31,10 @@ class Evidence:
 def weigh(
     question: Question, hits: Sequence[Hit], reranker: Reranker, scorers: Scorers
 ) -> Evidence:
-    lines, features = describe_lines(question, hits, reranker)
-    if not lines:
+    steps, features = describe_lines(question, hits, reranker)
+    if not steps:
         return Evidence()
-    picked, whole = select(question, hits, lines, features, reranker, scorers)
+    picked, whole = select(question, hits, steps, features, reranker, scorers)
     relevant, complete = (float(scorers(name)(whole)[0]) for name in ("relevant", "complete"))
     return Evidence(picked, relevant, complete)
 
@@ -40,20 +42,22 @@ def weigh(
 def select(
     question: Question,
     hits: Sequence[Hit],
-    lines: list[Line],
+    steps: list[Step],
     features: Features,
     reranker: Reranker,
     scorers: Scorers,
 ) -> tuple[list[Line], Features]:
     """The lines to quote, and what is known of them together."""
+    lines = [step.line for step in steps]
     chances, answers = scorers("sentence")(features), scorers("answer")(features)
     shares = answers / (answers.sum() + ANSWER_ELSEWHERE)
-    picked = _pick(lines, np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING), hits)
+    picked = _pick(lines, np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING))
+    picked = _in_order(picked, steps, hits)
     whole = describe_quotes(question, lines, features, picked, chances, answers, reranker)
     return [lines[at] for at in picked], whole
 
 
-def _pick(lines: list[Line], worth: Array, hits: Sequence[Hit]) -> list[int]:
+def _pick(lines: list[Line], worth: Array) -> list[int]:
     """The best line, and others whose worth is 1 or more while the words last."""
     picked: list[int] = []
     words = 0
@@ -67,5 +71,18 @@ def _pick(lines: list[Line], worth: Array, hits: Sequence[Hit]) -> list[int]:
         if not picked or (words + length <= MAX_WORDS and not repeats):
             picked.append(at)
             words += length
-    order = {hit.chunk.id: place for place, hit in enumerate(hits)}
-    return sorted(picked, key=lambda at: (order[lines[at].hit.chunk.id], lines[at].at))
+    return picked
+
+
+def _in_order(picked: list[int], steps: list[Step], hits: Sequence[Hit]) -> list[int]:
+    """Passages by how far along their trails they lie, then as they were found."""
+    depths = dict.fromkeys((hit.chunk.id for hit in hits), len(picked))
+    quoted = {steps[at].line for at in picked}
+    for step in (steps[at] for at in picked):
+        passage = step.line.hit.chunk.id
+        before = sum(earlier.line in quoted for earlier in step.trail[:-1])
+        depths[passage] = min(depths[passage], before)
+    order = sorted(depths, key=lambda passage: depths[passage])
+    return sorted(
+        picked, key=lambda at: (order.index(steps[at].line.hit.chunk.id), steps[at].line.at)
+    )

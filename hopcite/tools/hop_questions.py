@@ -1,56 +1,43 @@
-"""Restates a question for one passage of its chain."""
+"""Restates a question for one step of its chain."""
 
 import re
-from collections.abc import Sequence
 
-from hopcite.core.records import Hit
 from hopcite.core.text import terms
-from hopcite.tools.profile import profile_of
 from hopcite.tools.question import Question
 from hopcite.tools.scales import share
 
 _TOKEN = re.compile(r"\w+")
-_JOINING = frozenset(["the", "a", "an", "s"])
+_LEAD_IN = re.compile(
+    r"\b(?:the|an?) (?:(?:\w+ ){1,2}(?:that|which|who|whose|where) (?:the |an? )?)?$", re.I
+)
 
 
-def hop_question(question: Question, hit: Hit, hits: Sequence[Hit]) -> str:
-    """One clause of it, or the whole with the hit's link in place of the words that led to it."""
-    counts = profile_of(hit.chunk).counts
-    if len(question.parts) > 1:
-        clauses = question.part_weights[1:]
-        matched = share(clauses @ question.held([frozenset(counts)])[0], clauses.sum(axis=1))
-        return question.parts[1 + int(matched.argmax())]
-    origin = next((other for other in hits if other.chunk.id == hit.linked_from), None)
-    if not (hit.link and origin):
+def clause_for(question: Question, said: frozenset[str]) -> str:
+    """The clause that these terms fit best; the question itself if it has only one."""
+    if len(question.parts) == 1:
         return question.text
-    start, end = _resolved(question, origin, hit.link)
-    return question.text[:start] + hit.link + question.text[end:] if end else question.text
+    clauses = question.part_weights[1:]
+    matched = share(clauses @ question.held([said])[0], clauses.sum(axis=1))
+    return question.parts[1 + int(matched.argmax())]
 
 
-def _resolved(question: Question, origin: Hit, link: str) -> tuple[int, int]:
-    """The weightiest stretch of the question that the origin's words about the link account for.
+def still_asked(question: Question, said: frozenset[str]) -> tuple[str, str] | None:
+    """The words before and after the weightiest stretch that these terms account for.
 
-    It leaves out the question's last open word, which is what there is still to ask.
+    Of "Who owns the firm that made it?", given who made it, that leaves "Who owns " and "?".
     """
-    profile, named = profile_of(origin.chunk), frozenset(terms(link))
-    said = profile.title.union(*(own for own in profile.sentences if not named.isdisjoint(own)))
     held = question.loosely_held([said])[0] > 0
-    held |= (question.held([profile.counts])[0] > 0) & question.in_names
-    if (held | question.in_names).all() and len(question.terms):
-        held[_asked_first(question)] = False
+    if len(held) and (held | question.in_names).all():  # then its first word is what it asks
+        held[(question.places + len(held) * question.in_names).argmin()] = False
     weights = dict(zip(question.terms, (question.weights * held).tolist(), strict=True))
-    best, weight, start, opening = (0.0, 0, 0), 0.0, 0, None
+    best, weight, start = (0.0, 0, 0), 0.0, 0
     for token in _TOKEN.finditer(question.text):
         own = [weights.get(term, 0.0) for term in terms(token[0])]
         if own and all(own):
-            start = start if weight else token.start() if opening is None else opening
+            start = start if weight else token.start()
             weight += sum(own)
             best = max(best, (weight, start, token.end()))
         elif own:
             weight = 0.0
-        opening = token.start() if token[0].lower() in _JOINING else None
-    return best[1:]
-
-
-def _asked_first(question: Question) -> int:
-    return int((question.places + len(question.terms) * question.in_names).argmin())
+    weight, start, end = best
+    return (_LEAD_IN.sub("", question.text[:start]), question.text[end:]) if weight else None

@@ -12,6 +12,7 @@ from hopcite.ingest.names import SHORT, Name, find_names, possible_titles
 from hopcite.store.protocol import Store
 from hopcite.tools.pool import Pool
 from hopcite.tools.question import Array, lone_terms, name_rarity
+from hopcite.tools.rows import other_rows
 
 _NEAR_CHARS = 45
 _MAX_NAMES = 80
@@ -89,6 +90,8 @@ def leads_of(pool: Pool, store: Store, source: int, trust: float) -> Array:
     relevance = 0.3 + leads["sentence_match"] + 1.5 * near + 2 * leads["kind_match"]
     standing = (2 + leads["form"]) / (8 + leads["crowd"])
     leads["strength"] = trust * leads["rarity"] * relevance * (1.1 - leads["asked"]) * standing
+    if unasked := other_rows(question, chunk):
+        leads = leads[~np.isin(sentences, list(unasked))]
     order = np.argsort(-leads["strength"], kind="stable")
     firsts = dict(zip(leads["key"][order[::-1]], range(len(order) - 1, -1, -1), strict=True))
     return leads[order[sorted(firsts.values())]]

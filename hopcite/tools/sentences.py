@@ -1,95 +1,63 @@
-"""Describes the sentences of the passages found, for the scorer that picks those to quote."""
+"""Describes the lines of the passages found, for the scorers that pick those to quote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 
-from hopcite.core.records import Chunk, Hit
+from hopcite.core.records import Hit
 from hopcite.core.text import terms
-from hopcite.ingest.names import find_names
 from hopcite.models.protocols import Reranker
-from hopcite.tools.hop_questions import hop_question
+from hopcite.tools.lines import Line, lines_of
 from hopcite.tools.profile import profile_of
 from hopcite.tools.question import Array, Question
+from hopcite.tools.rows import other_rows
 from hopcite.tools.scales import Features, ranks, share
+from hopcite.tools.trails import Step, first_steps, later_steps
 from hopcite.tools.wanted import wanted_by
 
-PASSAGES_READ = 8
-SENTENCES_READ = 20  # by the reranker
-
-
-@dataclass
-class Line:
-    """A sentence, table row or line of code that could be quoted."""
-
-    hit: Hit
-    place: int  # of the hit
-    at: int  # among its chunk's sentences
-
-    @cached_property
-    def heads(self) -> list[int]:
-        """The caption, units and column headers that a table row needs beside it."""
-        sentences = self.hit.chunk.sentences
-        if sentences[self.at].kind != "table_row":
-            return []
-        above = [at for at in reversed(range(self.at)) if sentences[at].kind != "table_row"]
-        return [*takewhile(lambda at: sentences[at].kind == "table_head", above)][::-1]
-
-    @cached_property
-    def own_text(self) -> str:
-        return self.hit.chunk.quote(self.hit.chunk.sentences[self.at])
-
-    @cached_property
-    def text(self) -> str:
-        chunk = self.hit.chunk
-        return " ".join([*(chunk.quote(chunk.sentences[at]) for at in self.heads), self.own_text])
-
-    @cached_property
-    def terms(self) -> frozenset[str]:
-        sentences = profile_of(self.hit.chunk).sentences
-        return frozenset().union(*(sentences[at] for at in (*self.heads, self.at)))
-
-    @cached_property
-    def names(self) -> set[str]:
-        return {name.key for name in find_names(self.own_text) if name.whole}
-
-
-def lines_of(hits: Sequence[Hit]) -> list[Line]:
-    return [
-        Line(hit, place, at)
-        for place, hit in enumerate(hits)
-        for at, sentence in enumerate(hit.chunk.sentences)
-        if sentence.kind not in ("heading", "table_head")
-    ]
+PASSAGES_READ = 10
+LINES_READ = 18  # by the reranker, before their names are followed
+UNREAD = -12.0  # below any score of the reranker
 
 
 def describe_lines(
     question: Question, hits: Sequence[Hit], reranker: Reranker
-) -> tuple[list[Line], Features]:
-    """The lines that are worth the reranker's time, and what is known of each."""
+) -> tuple[list[Step], Features]:
+    """The lines that were worth the reranker's time, each by its best trail, and their features."""
     hits = sorted(hits, key=lambda hit: -hit.score)[:PASSAGES_READ]
+    unasked = [other_rows(question, hit.chunk) for hit in hits]
     lines = lines_of(hits)
     if not lines:
         return [], {}
     places = np.array([line.place for line in lines])
     columns = _wording(question, hits, lines, places) | _linking(question, hits, lines, places)
-    promise = (0.02 + columns["trust"]) * (
+    likeliest = (lines[at] for at in np.argsort(-_promise(columns), kind="stable"))
+    opening = [line for line in likeliest if line.at not in unasked[line.place]][:LINES_READ]
+    firsts = first_steps(question, opening, reranker)
+    laters = later_steps(question, firsts, lines, reranker)
+    best = {step.line: step for step in sorted([*firsts, *laters], key=lambda step: step.standing)}
+    kept = [at for at, line in enumerate(lines) if line in best]
+    steps = [best[lines[at]] for at in kept]
+    return steps, {
+        **{name: column[kept] for name, column in columns.items()},
+        **_reading(question, steps, firsts, laters, places[kept]),
+        **question_features(question),
+    }
+
+
+def _promise(columns: dict[str, Array]) -> Array:
+    promise: Array = (0.05 + columns["trust"]) * (
         0.2
         + columns["own_coverage"]
         + columns["coverage_of_best"]
+        + 3 * columns["related"] ** 2
         + columns["own_related"]
         + np.sign(columns["leads_on"])
         + 0.5 * (columns["position"] == 0)
         + 0.2 * columns["gives_wanted"]
     )
-    kept = np.sort(np.argsort(-promise, kind="stable")[:SENTENCES_READ])
-    lines, places = [lines[at] for at in kept], places[kept]
-    columns = {name: column[kept] for name, column in columns.items()}
-    columns |= _reading(question, hits, lines, places, reranker)
-    return lines, {**columns, **question_features(question)}
+    return promise
 
 
 def question_features(question: Question) -> Features:
@@ -161,7 +129,7 @@ def _linking(
 ) -> dict[str, Array]:
     asked = {name.key for name in question.names}
     links = [frozenset(terms(hit.link or "")) for hit in hits]
-    subjects = [_subject_terms(hit.chunk) for hit in hits]
+    subjects = [profile_of(hit.chunk).subject_terms for hit in hits]
     keys = [profile_of(hit.chunk).keys - asked for hit in hits]
     table = np.zeros((4, len(lines), len(hits)))
     for row, line in enumerate(lines):
@@ -187,28 +155,42 @@ def _linking(
     }
 
 
-def _subject_terms(chunk: Chunk) -> frozenset[str]:
-    return frozenset(terms(" ".join(chunk.subjects[:1]).replace("_", " ")))
-
-
 def _reading(
-    question: Question, hits: Sequence[Hit], lines: list[Line], places: Array, reranker: Reranker
+    question: Question, steps: list[Step], firsts: list[Step], laters: list[Step], places: Array
 ) -> dict[str, Array]:
-    texts = [f"{line.hit.chunk.document.title}: {line.text}" for line in lines]
-    asked = [hop_question(question, hit, hits) for hit in hits]
-    hops = [(asked[line.place], text) for line, text in zip(lines, texts, strict=True)]
-    whole = hops if len(question.parts) > 1 else [(question.text, text) for text in texts]
-    pairs = list(dict.fromkeys([*whole, *hops]))
-    logits = dict(zip(pairs, reranker.score(pairs).tolist(), strict=True))
+    def best(scores: list[tuple[Line, float]]) -> Array:
+        by_line = dict(sorted(scores, key=lambda pair: pair[1]))
+        return np.array([by_line.get(step.line, UNREAD) for step in steps])
+
     columns: dict[str, Array] = {}
-    for name, among in (("read", whole), ("hop_read", hops)):
-        scores = np.array([logits[pair] for pair in among])
-        best = _best_in_passage(scores, places)
+    for name, scores in {
+        "read": best([(step.line, step.read) for step in firsts]),
+        "hop_read": best([(step.line, step.read) for step in laters]),
+        "standing": np.array([step.standing for step in steps]),
+        "last_read": np.array([step.read for step in steps]),
+        "hop_standing": best([(step.line, step.standing) for step in laters]),
+        "onward": best([(o.line, step.standing) for step in laters for o in step.trail[:-1]]),
+    }.items():
+        in_passage = _best_in_passage(scores, places)
         columns |= {
             name: scores,
             f"{name}_rank": ranks(scores),
-            f"{name}_behind_passage": scores - best,
+            f"{name}_behind_passage": scores - in_passage,
             f"{name}_behind_all": scores - scores.max(),
-            f"passage_{name}": best,
+            f"passage_{name}": in_passage,
         }
-    return columns
+    ordinary = question.weights * ~question.in_names
+
+    def settled(among: list[Step]) -> Array:
+        return share(
+            question.loosely_held([step.said for step in among]) @ ordinary, ordinary.sum()
+        )
+
+    origins = [step.origin or step for step in steps]
+    return columns | {
+        "depth": np.array([len(step.trail) for step in steps]),
+        "origin_standing": np.array([origin.standing for origin in origins]),
+        "settled": settled(steps),
+        "settled_here": settled(steps) - settled(origins),
+        "settled_of_best": settled(steps) - settled([*firsts, *laters]).max(),
+    }

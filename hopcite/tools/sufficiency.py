@@ -6,11 +6,17 @@ import numpy as np
 
 from hopcite.core.text import terms
 from hopcite.models.protocols import Reranker
+from hopcite.tools.lines import Line
 from hopcite.tools.profile import profile_of
 from hopcite.tools.question import Array, Question
 from hopcite.tools.scales import Features, share
-from hopcite.tools.sentences import Line, question_features
+from hopcite.tools.sentences import question_features
 from hopcite.tools.wanted import wanted_by
+
+_OF_ANSWER = (
+    *("read", "hop_read", "standing", "depth", "settled", "settled_here", "trust"),
+    *("own_related", "first_related", "last_related", "gives_wanted"),
+)
 
 
 def covered(question: Question, lines: Sequence[Line]) -> Array:
@@ -67,12 +73,21 @@ def describe_quotes(
         "names_lacking": sum(unnamed),
     }
     likeliest = picked[int(answers[picked].argmax())]
-    for name in ("read", "hop_read", "own_related", "first_related", "last_related", "trust"):
+    for name in _OF_ANSWER:
         whole[f"answer_{name}"] = np.asarray(features[name])[likeliest]
-    for name in ("read", "hop_read", "leads_on", "names_other", "shares", "gives_wanted"):
+    for name in (
+        "read",
+        "hop_read",
+        "standing",
+        "settled",
+        "leads_on",
+        "names_other",
+        "shares",
+        "gives_wanted",
+    ):
         column = np.asarray(features[name])[picked]
         whole |= {f"best_{name}": column.max(), f"last_{name}": column[-1]}
-    whole["least_passage_read"] = np.asarray(features["passage_hop_read"])[picked].min()
+    whole["least_passage_read"] = np.asarray(features["passage_standing"])[picked].min()
     is_asked = np.asarray(features["subject_asked"])
     whole["subjects_asked"] = len({lines[at].place for at in picked if is_asked[at]})
     return whole

@@ -1,0 +1,87 @@
+"""The sentences and table rows that could be quoted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+
+from hopcite.core.records import Chunk, Hit
+from hopcite.ingest.names import find_names, name_key, short_forms
+from hopcite.tools.profile import label_terms, profile_of
+
+PRONOUN_REACH = 3  # sentences
+
+
+@dataclass(eq=False)
+class Line:
+    """A sentence, table row or line of code that could be quoted."""
+
+    hit: Hit
+    place: int  # of the hit
+    at: int  # among its chunk's sentences
+
+    @cached_property
+    def heads(self) -> list[int]:
+        """The caption, units and column headers that a table row needs beside it."""
+        sentences = self.hit.chunk.sentences
+        if sentences[self.at].kind != "table_row":
+            return []
+        above = [at for at in reversed(range(self.at)) if sentences[at].kind != "table_row"]
+        return [*takewhile(lambda at: sentences[at].kind == "table_head", above)][::-1]
+
+    @cached_property
+    def own_text(self) -> str:
+        return self.hit.chunk.quote(self.hit.chunk.sentences[self.at])
+
+    @cached_property
+    def text(self) -> str:
+        chunk = self.hit.chunk
+        return " ".join([*(chunk.quote(chunk.sentences[at]) for at in self.heads), self.own_text])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        sentences = profile_of(self.hit.chunk).sentences
+        return frozenset().union(*(sentences[at] for at in (*self.heads, self.at)))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {name.key for name in find_names(self.own_text) if name.whole}
+
+    @cached_property
+    def _reach(self) -> range:
+        """This sentence, and the few that lead up to it in its paragraph."""
+        first = self.at
+        while first > max(self.at - PRONOUN_REACH, 0) and _runs_on(self.hit.chunk, first):
+            first -= 1
+        return range(first, self.at + 1)
+
+    def is_beside(self, other: "Line") -> bool:
+        """In one table, or close by in one paragraph."""
+        kinds = {line.hit.chunk.sentences[line.at].kind for line in (self, other)}
+        near = kinds == {"table_row"} or other.at in self._reach or self.at in other._reach
+        return self.hit is other.hit and near
+
+    def speaks_of(self, name: str) -> bool:
+        """By name, by a short form, or by standing under the name or just after it."""
+        own, key, chunk = label_terms(name), name_key(name), self.hit.chunk
+        return (
+            key in chunk.subjects
+            or (self.hit.link == name and not own <= profile_of(chunk).counts.keys())
+            or not self.names.isdisjoint(short_forms(key))
+            or any(own <= profile_of(chunk).sentences[at] for at in self._reach)
+        )
+
+
+def _runs_on(chunk: Chunk, at: int) -> bool:
+    before, sentence = chunk.sentences[at - 1 : at + 1]
+    is_apart = sentence.kind == "table_row" or "\n\n" in chunk.text[before.end : sentence.start]
+    return before.kind == "heading" or not is_apart
+
+
+def lines_of(hits: Sequence[Hit]) -> list[Line]:
+    return [
+        Line(hit, place, at)
+        for place, hit in enumerate(hits)
+        for at, sentence in enumerate(hit.chunk.sentences)
+        if sentence.kind not in ("heading", "table_head")
+    ]
