@@ -66,7 +66,7 @@ def fit_chain(bench, cases):
 
 
 def read_all(bench, cases):
-    tasks = [(case, situation) for case in cases for situation in quoting.situations_of(case)]
+    tasks = [(case, *each) for case in cases for each in quoting.situations_of(case)]
     readings = in_parallel(lambda task: quoting.read(*task, bench.retriever(task[0])), tasks)
     return [reading for reading in readings if reading.lines]
 

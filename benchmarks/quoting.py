@@ -1,14 +1,16 @@
 """Labelled examples for the scorers that pick sentences and judge whether they suffice."""
 
-import zlib
+import random
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from benchmarks import situations
+from benchmarks.folders import small_folder
 from benchmarks.folds import Case
 from benchmarks.rollouts import Examples
+from benchmarks.sets import SETS
 from hopcite.core.text import terms
 from hopcite.evaluation.metrics import contains
 from hopcite.graphs.retrieval import FIRST_PASSAGES
@@ -33,19 +35,25 @@ class Reading:
 
 
 def situations_of(case):
-    """The whole corpus, and one other scope."""
+    """The whole corpus, one other scope, and a small folder; each with whether it is small."""
     if not case.question.gold:
-        return [situations.WHOLE]
+        return [(situations.WHOLE, False)]
     others = [situations.NO_GOLD, situations.FEW, situations.FEW_WRONG]
+    small = [situations.WHOLE, situations.WHOLE, situations.NO_GOLD]
     if not case.derived:
         others += [situations.NO_GOLD, situations.NO_LAST_HOP, situations.NO_LAST_HOP]
-    draw = zlib.crc32(f"{case.set_name} {case.question.id}".encode())
-    return [situations.WHOLE, others[draw % len(others)]]
+        small += [situations.WHOLE, situations.NO_LAST_HOP]
+    draw = random.Random(f"{case.set_name} {case.question.id}")
+    chosen = [(situations.WHOLE, False), (draw.choice(others), False)]
+    is_long = SETS[case.set_name].bundled or case.family == "multihop_rag"
+    return chosen if is_long else [*chosen, (draw.choice(small), True)]
 
 
-def read(case, situation, retriever):
+def read(case, situation, is_small, retriever):
     text = case.question.question
     scope = situations.scope_for(case, situation, retriever.store)
+    if is_small:
+        retriever, scope = small_folder(case, retriever, scope.without)
     hits = retriever.search(text, scope, FIRST_PASSAGES)
     question = analyse(text, retriever.store)
     steps, features = describe_lines(question, hits, retriever.reranker)

@@ -10,8 +10,8 @@ from hopcite.tools.question import Question, analyse
 from hopcite.tools.retriever import Retriever
 from hopcite.tools.sufficiency import covered
 
-RELEVANT = 0.25  # below this chance, the answer is not_found
-COMPLETE = 0.2  # below this one, it is partial
+RELEVANT = 0.06  # below this chance, the answer is not_found
+COMPLETE = 0.3  # below this one, it is partial
 WORDS_SHOWN = 6
 
 

@@ -1,5 +1,6 @@
 """The sentences and table rows that could be quoted."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from hopcite.ingest.names import find_names, name_key, short_forms
 from hopcite.tools.profile import label_terms, profile_of
 
 PRONOUN_REACH = 3  # sentences
+_LETTER = re.compile(r"[^\W\d]")
 
 
 @dataclass(eq=False)
@@ -48,6 +50,13 @@ class Line:
         return {name.key for name in find_names(self.own_text) if name.whole}
 
     @cached_property
+    def heading(self) -> str:
+        """The nearest above it. A row has its table's head instead."""
+        chunk = self.hit.chunk
+        above = [chunk.quote(own) for own in chunk.sentences[: self.at] if own.kind == "heading"]
+        return "" if self.heads else (above or chunk.location.split(" > "))[-1]
+
+    @cached_property
     def _reach(self) -> range:
         """This sentence, and the few that lead up to it in its paragraph."""
         first = self.at
@@ -66,6 +75,7 @@ class Line:
         own, key, chunk = label_terms(name), name_key(name), self.hit.chunk
         return (
             key in chunk.subjects
+            or own <= label_terms(self.heading)
             or (self.hit.link == name and not own <= profile_of(chunk).counts.keys())
             or not self.names.isdisjoint(short_forms(key))
             or any(own <= profile_of(chunk).sentences[at] for at in self._reach)
@@ -74,8 +84,7 @@ class Line:
 
 def _runs_on(chunk: Chunk, at: int) -> bool:
     before, sentence = chunk.sentences[at - 1 : at + 1]
-    is_apart = sentence.kind == "table_row" or "\n\n" in chunk.text[before.end : sentence.start]
-    return before.kind == "heading" or not is_apart
+    return sentence.kind != "table_row" and "\n\n" not in chunk.text[before.end : sentence.start]
 
 
 def lines_of(hits: Sequence[Hit]) -> list[Line]:
@@ -84,4 +93,5 @@ def lines_of(hits: Sequence[Hit]) -> list[Line]:
         for place, hit in enumerate(hits)
         for at, sentence in enumerate(hit.chunk.sentences)
         if sentence.kind not in ("heading", "table_head")
+        and (sentence.kind == "table_row" or _LETTER.search(hit.chunk.quote(sentence)))
     ]

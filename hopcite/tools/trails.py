@@ -8,7 +8,7 @@ from hopcite.ingest.names import find_names
 from hopcite.models.protocols import Reranker
 from hopcite.tools.hop_questions import clause_for, still_asked
 from hopcite.tools.lines import Line
-from hopcite.tools.profile import profile_of
+from hopcite.tools.profile import label_terms, profile_of
 from hopcite.tools.question import Question
 
 DEPTHS = ((4, 14), (3, 8))  # at each: the lines whose names are followed, and the lines read
@@ -71,16 +71,16 @@ def _read(steps: list[Step], reranker: Reranker) -> list[Step]:
 
 def _topic(step: Step) -> str:
     """What a pronoun in the line most likely stands for."""
-    chunk = step.line.hit.chunk
-    is_titled = not profile_of(chunk).title.isdisjoint(terms(step.name))
-    return step.name if step.name and not is_titled else chunk.document.title
+    labels = dict.fromkeys([step.line.hit.chunk.document.title, step.line.heading])
+    label = ", ".join(filter(None, labels))
+    return step.name if step.name and label_terms(label).isdisjoint(terms(step.name)) else label
 
 
 def _said(question: Question, line: Line) -> frozenset[str]:
     """A line may call by a pronoun what its passage names."""
     profile = profile_of(line.hit.chunk)
     named = question.terms_where(question.in_names)
-    return line.terms | profile.title | (profile.counts.keys() & named)
+    return line.terms | profile.title | label_terms(line.heading) | (profile.counts.keys() & named)
 
 
 def _onward(question: Question, origin: Step, lines: Sequence[Line]) -> Iterator[Step]:

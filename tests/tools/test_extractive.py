@@ -99,3 +99,14 @@ def test_every_quote_is_an_exact_stretch_of_stored_text(examples, question):
         assert citation.quote in passages[citation.passage_id].text
     amended = 60  # words that an amendment may add
     assert len(" ".join(quotes(answer)).replace("|", "").split()) <= MAX_WORDS + amended
+
+
+def test_a_name_is_followed_from_its_own_row_alone(over, filler):
+    register = "Supplier | Buyer\n---|---\nVeltmark | Joost Vermeulen\nHsinwa | Nils Hartigan"
+    joost = "Joost Vermeulen is the senior buyer. He works from the Porto office."
+    nils = "Nils Hartigan buys frames. He works from the Taichung office."
+    answer = over(register=register, joost=joost, nils=nils, **filler).ask(
+        "Which office does the buyer for Hsinwa work from?"
+    )
+    assert "Taichung" in answer.text
+    assert "Veltmark" not in answer.text

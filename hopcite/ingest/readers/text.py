@@ -10,6 +10,7 @@ from hopcite.ingest.readers.delimited import parse_delimited
 from hopcite.ingest.readers.titles import leading_heading
 
 WIDEST_WRAP = 160  # a longer line was not wrapped by an editor
+PROSE_CHARS = 80
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _UNDERLINED = re.compile(
@@ -18,6 +19,7 @@ _UNDERLINED = re.compile(
 _ITEM = re.compile(r"\s*(?:[-*+•–]|\(?(?:\d{1,3}(?:\.\d+)*|[a-z])[.)])\s|\[?\d{4}-\d\d-\d\d[ T]\d")
 _FIELD = re.compile(r"\s*\**[A-Z][\w-]*(?: [\w-]+){0,2}\**:\**\s")
 _COLUMNS = re.compile(r"\S(?:\t| {3}| \| )")
+_BARE_HEADING = re.compile(r"(?:[\d.]+\)? +)?[^\W\da-z][^\n:]{1,50}[\w)]")
 _SENTENCE_END = re.compile(r"[.!?。！？:][\"'”’)]?\s*$")
 
 
@@ -27,7 +29,9 @@ def parse_text_file(text: str) -> ParsedDocument:
     widths = Counter(line.count("\t") for line in lines if "\t" in line.strip())
     if len(lines) > 2 and max(widths.values(), default=0) > 0.8 * len(lines):
         return parse_delimited(text)
-    return parse_text(text)
+    document = parse_text(text)
+    _mark_bare_headings(document.blocks)
+    return document
 
 
 def parse_text(text: str) -> ParsedDocument:
@@ -75,6 +79,27 @@ def _is_break(line: str, following: str, width: int) -> bool:
     if _FIELD.match(following) and (finished or _FIELD.match(line)):
         return True
     return room_left or len(line) > WIDEST_WRAP
+
+
+def _mark_bare_headings(blocks: list[Block]) -> None:
+    """Short lines that are no sentence and stand between stretches of prose, if that is a habit."""
+    found = [
+        at
+        for at, (block, following) in enumerate(pairwise(blocks))
+        if at and _is_bare(block) and _is_prose(following)
+        if at == 1 or not _is_bare(blocks[at - 1])
+    ]
+    for at in found if len(found) > 1 else ():
+        blocks[at] = Block("heading", blocks[at].text, level=2)
+
+
+def _is_bare(block: Block) -> bool:
+    text = block.text
+    return bool(_BARE_HEADING.fullmatch(text)) and not (_COLUMNS.search(text) or parse_date(text))
+
+
+def _is_prose(block: Block) -> bool:
+    return len(block.text) > PROSE_CHARS and bool(_SENTENCE_END.search(block.text[-10:]))
 
 
 def _title_line(blocks: list[Block]) -> str:

@@ -137,3 +137,22 @@ def test_a_numeric_date_is_right_or_absent(day):
     expected = day if day.day > 12 or day.day == day.month else None
     assert parse_date(f"{day:%d/%m/%Y}") == parse_date(f"{day:%m/%d/%Y}") == expected
     assert parse_date(f"{day:%d %B %Y}") == day
+
+
+PROSE = "The hose split while the tug was taking on fuel, and the crew had a boom round it at once."
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_short_lines_between_prose_are_headings(gap):
+    text = f"Minutes\n\n1. Diesel spill, 30 April{gap}{PROSE}\n\nOther business{gap}{PROSE}"
+    blocks = read_one("minutes.txt", text.encode()).blocks
+    headings = [block.text for block in blocks if block.kind == "heading"]
+    assert headings == ["1. Diesel spill, 30 April", "Other business"]
+
+
+@pytest.mark.parametrize(
+    "stretch", ["Dear Ann,", "Owner: Ann Lee", "15 March 2024", "Ann Lee\n\nQuay Road", "It sank."]
+)
+def test_greetings_fields_dates_and_addresses_are_no_headings(stretch):
+    text = "\n\n".join([PROSE, stretch, PROSE, stretch, PROSE])
+    assert {block.kind for block in read_one("a.txt", text.encode()).blocks} == {"paragraph"}
