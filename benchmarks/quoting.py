@@ -123,8 +123,8 @@ def whole_examples(reading, retriever):
         retriever.reranker,
         retriever.scorers,
     )
-    quoted = [any(_is_from(gold, line) for line in picked) for gold in question.gold]
-    answered = not has_words(question) or any(_answers(question, line) for line in picked)
+    quoted = [any(_is_from(gold, step.line) for step in picked) for gold in question.gold]
+    answered = not has_words(question) or any(_answers(question, s.line) for s in picked)
     return {
         "relevant": _examples(whole, np.array([any(quoted)]), 1),
         "complete": _examples(whole, np.array([any(quoted) and all(quoted) and answered]), 1),

@@ -1,6 +1,14 @@
 """The reasoner that needs no language model: it answers with the sentences of the chain."""
 
-from hopcite.core.reasoner import Assessment, Draft, DraftClaim, Research, SentenceRef, SubQuestion
+from hopcite.core.reasoner import (
+    Assessment,
+    Draft,
+    DraftClaim,
+    DraftLink,
+    Research,
+    SentenceRef,
+    SubQuestion,
+)
 from hopcite.core.text import terms, words
 from hopcite.core.types import Status
 from hopcite.tools.amendments import amendments
@@ -44,7 +52,7 @@ class ExtractiveReasoner:
         changes = amendments(self._retriever.store, research.scope, evidence.lines)
         claims = [_claim(line) for line in (*evidence.lines, *changes)]
         missing = _missing(question, evidence.lines) if status == "partial" else []
-        return Draft(status=status, claims=claims, missing=missing)
+        return Draft(status=status, claims=claims, missing=missing, links=_links(evidence))
 
     def verify(self, research: Research, draft: Draft) -> Draft:
         """Each claim is its own quote."""
@@ -77,6 +85,15 @@ def _claim(line: Line) -> DraftClaim:
     passage_id = line.hit.chunk.id
     support = [SentenceRef(passage_id=passage_id, sentence=at) for at in (*line.heads, line.at)]
     return DraftClaim(text=line.own_text, support=support)
+
+
+def _links(evidence: Evidence) -> dict[str, DraftLink]:
+    return {
+        step.line.hit.chunk.id: DraftLink(entity=step.name, origin_id=origin.line.hit.chunk.id)
+        for step in sorted(evidence.steps, key=lambda step: step.standing)
+        if (origin := step.origin) and origin.line in evidence.lines
+        if origin.line.hit is not step.line.hit
+    }
 
 
 def _missing(question: Question, lines: list[Line]) -> list[str]:

@@ -33,12 +33,20 @@ class DraftClaim(Model):
     fault: str = ""  # why it cannot stand, if that is known before verification
 
 
+class DraftLink(Model):
+    """A name that leads from one cited passage to another."""
+
+    entity: str
+    origin_id: str
+
+
 class Draft(Model):
     status: Status
     claims: list[DraftClaim] = []
     missing: list[str] = []
     warnings: list[str] = []
     tally: bool = False  # it counts or lists items gathered from separate passages or rows
+    links: dict[str, DraftLink] = {}  # by passage; they replace the search's own guesses
 
 
 class Assessment(Model):

@@ -3,11 +3,12 @@
 import re
 from pathlib import PurePath
 
+from hopcite.core.events import HopFound
 from hopcite.core.reasoner import Draft, DraftClaim, Research, SentenceRef
 from hopcite.core.records import Hit
 from hopcite.core.types import Answer, Citation, Claim, Coverage, Hop, Passage
 from hopcite.graphs import tallies
-from hopcite.graphs.hops import hops_of
+from hopcite.graphs.hops import hops_of, relinked
 from hopcite.graphs.run import Run
 from hopcite.graphs.state import Result, State
 
@@ -38,6 +39,10 @@ def conclude(run: Run, state: State) -> Result:
     warnings = [*run.warnings, *searching, *research.notes.warnings, *draft.warnings, *gaps]
     status = "partial" if gaps and draft.status != "conflicting" else draft.status
     hits = {hit.chunk.id: hit for hit in research.hits}
+    hops = _hops(run, state, draft, passage_ids)
+    for hop in hops if run.model == "none" else ():
+        if hop.links:
+            run.listener(HopFound(hop=hop))
     answer = Answer(
         id=run.record.id,
         question=research.question,
@@ -45,7 +50,7 @@ def conclude(run: Run, state: State) -> Result:
         text="\n\n".join([body, *gaps, *([] if claims else _unread(coverage))]),
         claims=claims,
         citations=citations,
-        hops=_hops(run, state, passage_ids),
+        hops=hops,
         missing=draft.missing or (state["missing"] if status != "answered" else []),
         warnings=list(dict.fromkeys([*warnings, *_unembedded(coverage), *_unread(coverage)])),
         coverage=coverage,
@@ -124,11 +129,11 @@ def _text(claims: list[Claim], citations: list[Citation]) -> str:
     return " ".join(map(marked, claims))
 
 
-def _hops(run: Run, state: State, cited: list[str]) -> list[Hop]:
+def _hops(run: Run, state: State, draft: Draft, cited: list[str]) -> list[Hop]:
     hops: list[Hop] = []
     earlier: list[Hit] = []
     for search in state["searches"]:
-        hits = run.hits(search)
+        hits = relinked(run.hits(search), draft.links, cited)
         hops += hops_of(search, hits, earlier, cited)
         earlier = sorted([*earlier, *hits], key=lambda hit: hit.chunk.id not in cited)
     return hops

@@ -1,8 +1,9 @@
 """Tells a search as hops: the search itself, then one for each link of the chain it followed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from hopcite.core.reasoner import SubQuestion
+from hopcite.core.reasoner import DraftLink, SubQuestion
 from hopcite.core.records import Hit
 from hopcite.core.types import Hop, Link
 from hopcite.graphs.state import Search
@@ -28,6 +29,22 @@ def hops_of(
         web_queries=search["web_queries"],
     )
     return [first, *(_linked_hop(by_id[hit.linked_from or ""], hit) for hit in chain)]
+
+
+def relinked(hits: list[Hit], links: Mapping[str, DraftLink], cited: list[str]) -> list[Hit]:
+    """With the links that the answer's own quotes bear out, if it has any, and in its order."""
+    if not links:
+        return hits
+    places = {id_: place for place, id_ in enumerate(cited)}
+
+    def linked(hit: Hit) -> Hit:
+        link = links.get(hit.chunk.id)
+        name, origin = (link.entity, link.origin_id) if link else (hit.link, hit.linked_from)
+        if places.get(origin or "", len(cited)) < places.get(hit.chunk.id, 0):
+            return replace(hit, link=name, linked_from=origin)
+        return replace(hit, link=None, linked_from=None)
+
+    return sorted(map(linked, hits), key=lambda hit: places.get(hit.chunk.id, len(cited)))
 
 
 def _chain(hits: Sequence[Hit], by_id: dict[str, Hit], ends: Collection[str]) -> list[Hit]:

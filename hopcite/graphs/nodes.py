@@ -88,5 +88,6 @@ def _report(run: Run, searches: list[Search], earlier: list[Hit]) -> None:
     if run.costs_money:
         run.save()  # before the checkpoint, so that removing a file always finds this run
     for done in searches:
-        for hop in hops_of(done, run.hits(done), earlier):
+        hops = hops_of(done, run.hits(done), earlier)
+        for hop in hops[:1] if run.model == "none" else hops:  # its quotes will settle the links
             run.listener(HopFound(hop=hop))

@@ -23,9 +23,13 @@ ANSWER_ELSEWHERE = 0.1  # weighed against the lines' own chances of holding it
 
 @dataclass
 class Evidence:
-    lines: list[Line] = field(default_factory=list)  # in the order of the chain
+    steps: list[Step] = field(default_factory=list)  # in the order of the chain
     relevant: float = 0.0  # the chance that any of them bears on the question
     complete: float = 0.0  # the chance that they carry every hop
+
+    @property
+    def lines(self) -> list[Line]:
+        return [step.line for step in self.steps]
 
 
 def weigh(
@@ -46,7 +50,7 @@ def select(
     features: Features,
     reranker: Reranker,
     scorers: Scorers,
-) -> tuple[list[Line], Features]:
+) -> tuple[list[Step], Features]:
     """The lines to quote, and what is known of them together."""
     lines = [step.line for step in steps]
     chances, answers = scorers("sentence")(features), scorers("answer")(features)
@@ -54,7 +58,7 @@ def select(
     picked = _pick(lines, np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING))
     picked = _in_order(picked, steps, hits)
     whole = describe_quotes(question, lines, features, picked, chances, answers, reranker)
-    return [lines[at] for at in picked], whole
+    return [steps[at] for at in picked], whole
 
 
 def _pick(lines: list[Line], worth: Array) -> list[int]:

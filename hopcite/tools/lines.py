@@ -29,7 +29,9 @@ class Line:
         if sentences[self.at].kind != "table_row":
             return []
         above = [at for at in reversed(range(self.at)) if sentences[at].kind != "table_row"]
-        return [*takewhile(lambda at: sentences[at].kind == "table_head", above)][::-1]
+        heads = [*takewhile(lambda at: sentences[at].kind == "table_head", above)][::-1]
+        said = profile_of(self.hit.chunk).sentences
+        return [at for at in heads if not said[at] <= said[self.at]]  # a row may label its cells
 
     @cached_property
     def own_text(self) -> str:
@@ -54,7 +56,8 @@ class Line:
         """The nearest above it. A row has its table's head instead."""
         chunk = self.hit.chunk
         above = [chunk.quote(own) for own in chunk.sentences[: self.at] if own.kind == "heading"]
-        return "" if self.heads else (above or chunk.location.split(" > "))[-1]
+        is_row = chunk.sentences[self.at].kind == "table_row"
+        return "" if is_row else (above or chunk.location.split(" > "))[-1]
 
     @cached_property
     def _reach(self) -> range:

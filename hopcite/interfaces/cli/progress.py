@@ -85,5 +85,5 @@ def _described(hop: Hop) -> str:
     sources = [short_path(source) for source in dict.fromkeys(hop.found)]
     more = len(sources) - SOURCES_SHOWN
     found = ", ".join(sources[:SOURCES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-    link = f" (through {hop.entity})" if hop.entity else ""
+    link = f" (through {hop.entity})" if hop.entity and hop.entity not in hop.question else ""
     return f"{hop.question}{link} -> {found or 'nothing found'}"
