@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from benchmarks.bench import Bench, in_parallel
-from benchmarks.sets import SETS
+from benchmarks.sets import SETS, SHARED
 from hopcite.core.records import EVERYTHING
 from hopcite.core.types import Passage
 from hopcite.evaluation.configurations import CONFIGURATIONS, FULL
@@ -22,6 +22,8 @@ def searched(bench, configuration, case):
     retriever = bench.retriever(case)
     if configuration == UNSEEN and case.fold is not None:
         retriever = replace(retriever, scorers=bench.scorers(case.family))
+    if configuration == SHARED:
+        retriever = replace(retriever, store=bench.researcher(SHARED).store)
     search = CONFIGURATIONS.get(configuration, CONFIGURATIONS[FULL])
     hits = search(retriever, case.question.question, EVERYTHING, SETS[case.set_name].k)
     passages = [Passage.of(hit) for hit in hits]
@@ -31,6 +33,8 @@ def searched(bench, configuration, case):
 
 def report(bench, name, configurations):
     cases = [c for c in bench.cases if c.set_name == name and c.question.gold and not c.derived]
+    if SETS[name].untitled:  # its corpus is in the shared index with its titles
+        configurations = [each for each in configurations if each != SHARED]
     tasks = [(configuration, case) for configuration in configurations for case in cases]
     scores = iter(in_parallel(lambda task: searched(bench, *task), tasks))
     rows = {configuration: [next(scores) for _ in cases] for configuration in configurations}
@@ -53,7 +57,7 @@ if __name__ == "__main__":
     bench = Bench(
         __doc__,
         sets={"nargs": "+", "default": REPORTED},
-        configurations={"nargs": "+", "default": [*CONFIGURATIONS, UNSEEN]},
+        configurations={"nargs": "+", "default": [*CONFIGURATIONS, UNSEEN, SHARED]},
     )
     for name in bench.options.sets:
         report(bench, name, bench.options.configurations)

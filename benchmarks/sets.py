@@ -16,6 +16,7 @@ from hopcite.ingest.chunking import Cut
 from hopcite.ingest.revision import revision_of
 
 BUNDLES = 50
+SHARED = "shared"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,15 @@ def build(name, data, indexes, **settings):
         print(name, researcher.status().passages, "passages", flush=True)
 
 
+def build_shared(indexes):
+    """Every corpus once, in one index."""
+    for name, chosen in SETS.items():
+        if name == chosen.folder == chosen.family:
+            with Researcher(indexes / name) as researcher:
+                passages = researcher.copy(indexes / SHARED).passages
+    print(SHARED, passages, "passages", flush=True)
+
+
 def index_fixed_chunks(researcher, records):
     """Skips the chunker alone: context, names, keywords and vectors are the product's."""
     revisions = []
@@ -116,5 +126,5 @@ def index_fixed_chunks(researcher, records):
 if __name__ == "__main__":
     data, indexes = map(Path, sys.argv[1:3])
     indexes.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[3:] or SETS:
-        build(name, data, indexes)
+    for name in sys.argv[3:] or [*SETS, SHARED]:
+        build_shared(indexes) if name == SHARED else build(name, data, indexes)
