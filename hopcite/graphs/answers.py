@@ -38,7 +38,8 @@ def conclude(run: Run, state: State) -> Result:
     body = _text(claims, citations) if claims else _nothing_found(research, draft)
     warnings = [*run.warnings, *searching, *research.notes.warnings, *draft.warnings, *gaps]
     status = "partial" if gaps and draft.status != "conflicting" else draft.status
-    hits = {hit.chunk.id: hit for hit in research.hits}
+    unsearched = (Hit(chunk, 0.0) for chunk in run.chunks(passage_ids))  # as an amendment may be
+    hits = {hit.chunk.id: hit for hit in (*unsearched, *research.hits)}
     hops = _hops(run, state, draft, passage_ids)
     for hop in hops if run.model == "none" else ():
         if hop.links:

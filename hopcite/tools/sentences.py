@@ -27,14 +27,13 @@ def describe_lines(
     """The lines that were worth the reranker's time, each by its best trail, and their features."""
     hits = sorted(hits, key=lambda hit: -hit.score)[:PASSAGES_READ]
     unasked = [other_rows(question, hit.chunk) for hit in hits]
-    lines = lines_of(hits)
+    lines = [line for line in lines_of(hits) if line.at not in unasked[line.place]]
     if not lines:
         return [], {}
     places = np.array([line.place for line in lines])
     columns = _wording(question, hits, lines, places) | _linking(question, hits, lines, places)
-    likeliest = (lines[at] for at in np.argsort(-_promise(columns), kind="stable"))
-    opening = [line for line in likeliest if line.at not in unasked[line.place]][:LINES_READ]
-    firsts = first_steps(question, opening, reranker)
+    likeliest = np.argsort(-_promise(columns), kind="stable")[:LINES_READ]
+    firsts = first_steps(question, [lines[at] for at in likeliest], reranker)
     laters = later_steps(question, firsts, lines, reranker)
     best = {step.line: step for step in sorted([*firsts, *laters], key=lambda step: step.standing)}
     kept = [at for at, line in enumerate(lines) if line in best]
