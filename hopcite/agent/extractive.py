@@ -12,6 +12,7 @@ from hopcite.core.reasoner import (
 from hopcite.core.text import terms, words
 from hopcite.core.types import Status
 from hopcite.tools.amendments import amendments
+from hopcite.tools.chain import BOOK_CHUNKS
 from hopcite.tools.evidence import Evidence, weigh
 from hopcite.tools.lines import Line
 from hopcite.tools.question import Question, analyse
@@ -20,6 +21,7 @@ from hopcite.tools.sufficiency import covered
 
 RELEVANT = 0.06  # below this chance, the answer is not_found
 COMPLETE = 0.3  # below this one, it is partial
+COMPLETE_UNFITTED = 0.6  # the same after a second search or in a book: neither was in the fit
 WORDS_SHOWN = 6
 
 
@@ -31,7 +33,7 @@ class ExtractiveReasoner:
     def plan(self, research: Research) -> Assessment:
         """Where the chain breaks off, searches once more from the passages that hold."""
         question, evidence = self._weigh(research)
-        if _status(evidence) != "partial":
+        if _status(research, evidence) != "partial":
             return Assessment()
         onward = SubQuestion(
             text="Where do these passages lead?",
@@ -46,7 +48,7 @@ class ExtractiveReasoner:
 
     def write(self, research: Research) -> Draft:
         question, evidence = self._weigh(research)
-        status = _status(evidence)
+        status = _status(research, evidence)
         if status == "not_found":
             return Draft(status=status)
         changes = amendments(self._retriever.store, research.scope, evidence.lines)
@@ -75,10 +77,13 @@ class ExtractiveReasoner:
         return analyse(f"{research.history[-1].question} {question.text}", store, clauses=False)
 
 
-def _status(evidence: Evidence) -> Status:
+def _status(research: Research, evidence: Evidence) -> Status:
     if evidence.relevant < RELEVANT:
         return "not_found"
-    return "partial" if evidence.complete < COMPLETE else "evidence"
+    went_on = any(asked.after for asked in research.asked)
+    in_book = any(line.hit.chunk.document.chunk_count > BOOK_CHUNKS for line in evidence.lines)
+    needed = COMPLETE_UNFITTED if went_on or in_book else COMPLETE
+    return "partial" if evidence.complete < needed else "evidence"
 
 
 def _claim(line: Line) -> DraftClaim:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import PurePath
 
 import numpy as np
@@ -16,7 +17,7 @@ from hopcite.tools.links import Links
 from hopcite.tools.pool import LONG_CHUNKS, Pool
 from hopcite.tools.profile import label_terms
 from hopcite.tools.question import Array, analyse
-from hopcite.tools.scales import ranks
+from hopcite.tools.scales import of_best, ranks
 from hopcite.tools.scorer import Scorer
 
 MAX_HOPS = 4  # passages whose names are followed
@@ -30,6 +31,7 @@ LEADS_SEARCHED = 4
 DOCUMENTS_SEARCHED = 8
 BOOK_CHUNKS = 100  # longer than any document in the fit
 PULL, BOOK_PULL = 0.02, 2.0  # of plain similarity, beside the scorer
+NAMED_FILE = 3  # beside each of the plain scores
 _PLAIN = ("cosine", "topic_cosine", "words", "label")
 COMMON_RARITY = 0.25  # a name less rare than this leads everywhere, and is not looked up
 
@@ -76,10 +78,10 @@ class Chain:
             count = k - len(hits) if settled else min(1 + len(hits) // MAX_HOPS, k - len(hits))
             best = np.argsort(-order, kind="stable")[:count]
             for place in best[order[best] >= 0].tolist():
-                hits.append(self._hit(place, float(scores[place])))
-                likely = hits[-1].score >= WORTH_FOLLOWING or len(hits) == 1
+                hits.append(self._hit(place, min(float(order[place]), 1.0)))
+                likely = scores[place] >= WORTH_FOLLOWING or len(hits) == 1
                 follow = likely and not settled and len(hits) < min(k, MAX_HOPS + 1)
-                self._choose(place, hits[-1].score, follow)
+                self._choose(place, float(scores[place]), bool(follow))
         return hits
 
     def _plain_pull(self) -> Array:
@@ -88,8 +90,17 @@ class Chain:
         columns = self.describer.against_question().columns
         plain = np.sum([columns[name] for name in _PLAIN], axis=0)
         in_books = np.mean(self.pool.facts["document_chunks"] > BOOK_CHUNKS)
+        if in_books:
+            plain += NAMED_FILE * in_books * self._files_named()
         pull: Array = (PULL + BOOK_PULL * in_books**2) / (5 + ranks(plain))
         return pull
+
+    def _files_named(self) -> Array:
+        """How far each candidate's file name and title hold the question's names and years."""
+        question = self.question
+        labels = [_file_label(c.document.source, c.document.title) for c in self.pool.chunks]
+        years = np.array([term.isdigit() for term in question.terms], bool)
+        return of_best(question.held(labels) @ (2.0 * question.in_names + years))
 
     def _embed(self, texts: Sequence[str]) -> Array | None:
         return self._embedder.embed_queries(texts) if "vector" in self._method.tools else None
@@ -144,8 +155,8 @@ class Chain:
         queries = [*queries, TextQuery(question.terms_where(question.in_names))]
         if vectors is not None and top[0].chunk_count > BOOK_CHUNKS:
             # Words that name the document match all its passages, and its cover best.
-            label = label_terms(PurePath(top[0].source).stem, top[0].title)
-            topic = self._embedder.embed_queries([question.without(label) or question.text])
+            words = question.without(_file_label(top[0].source, top[0].title)) or question.text
+            topic = self._embedder.embed_queries([words])
             self.describer.topic_vector, vectors = topic[0], np.concatenate([vectors, topic])
         self._gather(
             replace(self._scope, within=keys),
@@ -189,6 +200,11 @@ class Chain:
                 hit.link, hit.linked_from = " ".join(lead["text"].split()), pool.chunks[source].id
                 break
         return hit
+
+
+@lru_cache(maxsize=1024)
+def _file_label(source: str, title: str) -> frozenset[str]:
+    return label_terms(PurePath(source).stem, title)
 
 
 def _spellings(key: str) -> tuple[str, ...]:

@@ -40,6 +40,8 @@ _ASKING = frozenset(
     )
 )
 _ASKING_WEIGHT = 0.3
+_FISCAL_YEAR = re.compile(r"\bFY ?(?:20)?(\d\d)\b", re.I)
+_PERIOD = re.compile(r"(?:(?:FY ?\d*|[QH][1-4]|of|and)\b\s*)+")
 
 
 def rarity(count: int, chunks: int) -> float:
@@ -127,16 +129,27 @@ class Question:
         return " ".join(kept)
 
 
+def _with_year(fiscal: re.Match[str]) -> str:
+    """Documents more often write "FY23" as plain "2023"."""
+    return f"20{fiscal[1]}" if f"20{fiscal[1]}" in fiscal[0] else f"{fiscal[0]} 20{fiscal[1]}"
+
+
+def _says_little(term: str) -> bool:
+    return term in _ASKING or term.rstrip("0123456789") == "fy"
+
+
 def analyse(text: str, store: Store, clauses: bool = True) -> Question:
-    sequence = terms(text)
-    names = list({name.key: name for name in find_names(text)}.values())[:MAX_NAMES]
+    dated = _FISCAL_YEAR.sub(_with_year, text)
+    sequence = terms(dated)
+    written = (name for name in find_names(text) if not _PERIOD.fullmatch(name.text))
+    names = list({name.key: name for name in written}.values())[:MAX_NAMES]
     asked = [*sequence, *(term for name in names for term in lone_terms(name))]
     seen = store.frequencies(list(dict.fromkeys(asked)), [name.key for name in names])
     weight = {term: rarity(seen.terms[term], seen.chunks) for term in sequence}
-    weight |= {term: weight[term] * _ASKING_WEIGHT for term in _ASKING & weight.keys()}
+    weight |= {term: weight[term] * _ASKING_WEIGHT for term in weight if _says_little(term)}
     kept = [term for term, _ in Counter(weight).most_common(MAX_TERMS)]
     weights = np.array([weight[term] for term in kept], np.float32)
-    parts = [text, *(split_clauses(text) if clauses else [])]
+    parts = [dated, *(split_clauses(dated) if clauses else [])]
     in_parts = [[term in own for term in kept] for own in (set(terms(part)) for part in parts)]
     named = {term for name in names for term in terms(name.text)}
     return Question(

@@ -156,3 +156,14 @@ def test_bad_options_are_named(examples, options, message):
 
 def test_a_bare_file_name_matches_in_any_case(examples):
     assert set(stems(examples.search("Who?", only="PEOPLE.md"))) == {"people"}
+
+
+@pytest.mark.parametrize("year", ["FY2022", "FY 2022", "FY22", "Q4 of FY2022"])
+def test_a_fiscal_year_is_a_year_and_no_name(over, filler, year):
+    researcher = over(
+        old="Acme's revenue in fiscal 2018 was $3 million.",
+        new="Acme's revenue in fiscal 2022 was $5 million.",
+        other="The FY2022 and FY22 appropriations were enacted in Q4.",
+        **filler,
+    )
+    assert "$5 million" in researcher.search(f"What was Acme's revenue in {year}?", 1)[0].text
