@@ -21,7 +21,7 @@ from hopcite.tools.sufficiency import covered
 
 RELEVANT = 0.06  # below this chance, the answer is not_found
 COMPLETE = 0.3  # below this one, it is partial
-COMPLETE_UNFITTED = 0.6  # the same after a second search or in a book: neither was in the fit
+COMPLETE_UNFITTED = 0.5  # the same after a second search or in a book: neither was in the fit
 WORDS_SHOWN = 6
 
 
@@ -105,7 +105,7 @@ def _missing(question: Question, lines: list[Line]) -> list[str]:
     """The names of the question that no quote holds, then its other words."""
     lacking = set(question.terms_where(covered(question, lines) == 0))
     names = [name.text for name in question.names if lacking.intersection(terms(name.text))]
-    lacking -= set(terms(" ".join(names)))
+    lacking -= set(terms(" ".join(["how many much", *names])))
     others = list(dict.fromkeys(w for w in words(question.text) if lacking.intersection(terms(w))))
     missing = [f"Evidence about {name}" for name in names]
     if others:

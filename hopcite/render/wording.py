@@ -16,7 +16,7 @@ STATUS_LABELS: dict[Status, str] = {
 STATUS_NOTES: dict[Status, str] = {
     "answered": "Each claim was checked against its quotes.",
     "evidence": "Quotes that bear on the question. No conclusion is drawn.",
-    "partial": "Only part of the question is answered.",
+    "partial": "This may not answer the whole question.",
     "conflicting": "The sources disagree.",
     "not_found": "The search found no answer.",
 }

@@ -134,10 +134,6 @@ def _with_year(fiscal: re.Match[str]) -> str:
     return f"20{fiscal[1]}" if f"20{fiscal[1]}" in fiscal[0] else f"{fiscal[0]} 20{fiscal[1]}"
 
 
-def _says_little(term: str) -> bool:
-    return term in _ASKING or term.rstrip("0123456789") == "fy"
-
-
 def analyse(text: str, store: Store, clauses: bool = True) -> Question:
     dated = _FISCAL_YEAR.sub(_with_year, text)
     sequence = terms(dated)
@@ -146,7 +142,8 @@ def analyse(text: str, store: Store, clauses: bool = True) -> Question:
     asked = [*sequence, *(term for name in names for term in lone_terms(name))]
     seen = store.frequencies(list(dict.fromkeys(asked)), [name.key for name in names])
     weight = {term: rarity(seen.terms[term], seen.chunks) for term in sequence}
-    weight |= {term: weight[term] * _ASKING_WEIGHT for term in weight if _says_little(term)}
+    minor = _ASKING.union(*(terms(fiscal[0]) for fiscal in _FISCAL_YEAR.finditer(dated)))
+    weight |= {term: weight[term] * _ASKING_WEIGHT for term in minor & weight.keys()}
     kept = [term for term, _ in Counter(weight).most_common(MAX_TERMS)]
     weights = np.array([weight[term] for term in kept], np.float32)
     parts = [dated, *(split_clauses(dated) if clauses else [])]
