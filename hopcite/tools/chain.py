@@ -174,7 +174,8 @@ class Chain:
         left = uncovered(self.pool, self.chosen) > 0.5
         rest = question.terms_where(left | ~question.in_names)
         queries = [TextQuery(question.terms_where(left), limit=NAME_LIMIT)]
-        if "graph" in self._method.tools:
+        is_code = all(sentence.kind == "code" for sentence in self.pool.chunks[place].sentences)
+        if "graph" in self._method.tools and not is_code:  # where capitals mark no names
             leads = leads_of(self.pool, self._store, place, trust)
             self.links.follow(place, leads)
             queries += _lead_queries(leads, rest)
