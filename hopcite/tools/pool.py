@@ -78,7 +78,7 @@ class Pool:
     def _measure(self, chunks: list[Chunk]) -> None:
         profiles = [profile_of(chunk) for chunk in chunks]
         self.profiles += profiles
-        asked, pairs = frozenset(self._columns), self.question.pairs
+        asked, pairs = frozenset(self._columns), [f" {a} {b} " for a, b in self.question.pairs]
         counts = np.zeros((len(chunks), len(asked)), np.float32)
         for row, profile in zip(counts, profiles, strict=True):
             for term in profile.counts.keys() & asked:
@@ -92,7 +92,7 @@ class Pool:
             "bm25": counts / (counts + damping[:, None]),
             "in_title": self.question.held([p.title for p in profiles]),
             "in_label": self.question.held([p.label for p in profiles]),
-            "pairs": np.array([[pair in p.pairs for pair in pairs] for p in profiles], np.float32),
+            "pairs": np.array([[ab in p.sequence for ab in pairs] for p in profiles], np.float32),
             "sentence_starts": len(self.sentences) + np.cumsum([0, *sizes[:-1]]),
             "sentences": self.question.held([s for p in profiles for s in p.sentences]),
             "loose_sentences": self.question.loosely_held(

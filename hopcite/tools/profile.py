@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import PurePath
 
 from hopcite.core.records import Chunk
@@ -14,7 +13,7 @@ from hopcite.ingest.names import SHORT
 @dataclass(slots=True)
 class Profile:
     counts: Counter[str]
-    pairs: frozenset[tuple[str, str]]
+    sequence: str  # its terms, each between spaces
     sentences: list[frozenset[str]]
     title: frozenset[str]
     label: frozenset[str]  # terms of its context line and file name
@@ -33,7 +32,7 @@ def label_terms(*parts: str) -> frozenset[str]:
 def profile_of(chunk: Chunk) -> Profile:
     return Profile(
         counts=Counter(chunk.terms),
-        pairs=frozenset(pairwise(chunk.terms)),
+        sequence=" ".join(["", *chunk.terms, ""]),
         sentences=[frozenset(terms(chunk.quote(sentence))) for sentence in chunk.sentences],
         title=label_terms(chunk.document.title),
         label=label_terms(PurePath(chunk.document.source).stem, chunk.context),
