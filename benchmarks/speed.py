@@ -27,7 +27,8 @@ from hopcite.models.embedders import load_embedder
 from hopcite.models.hub import prepare
 
 PEER_PACKAGES = """llama-index-core llama-index-readers-file llama-index-embeddings-huggingface
-    llama-index-embeddings-fastembed llama-index-vector-stores-faiss faiss-cpu pymupdf""".split()  # noqa: SIM905
+    llama-index-embeddings-fastembed llama-index-vector-stores-faiss
+    faiss-cpu fastembed pymupdf""".split()  # noqa: SIM905
 QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1", "HOPCITE_MODEL": "none"}
 CORPORA = {"financebench": "pdfs", "musique": "corpus.jsonl"}
 WARM_UP, QUESTIONS, COLD_RUNS = 3, 40, 3

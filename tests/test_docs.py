@@ -25,7 +25,7 @@ def script_of(text):
         if block.info == "python":
             steps.append(block.content)
         elif block.info == "sh":
-            command = ["bash", "-exc", block.content]
+            command = ["bash", "-exc", block.content.replace("./run ", "hopcite ")]
             steps.append(f"__import__('subprocess').run({command!r}, check=True)\n")
     return "\n".join(steps)
 
@@ -52,6 +52,13 @@ def test_the_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns(".*"))
     result = run(SCRIPTS[page], tmp_path)
     assert result.returncode == 0, result.stderr
+
+
+def test_the_readme_shows_the_real_answer(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns(".*"))
+    blocks = MarkdownIt().parse(PAGES[0].read_text(encoding="utf-8"))
+    shown = next(block.content for block in blocks if block.info == "text")
+    assert shown.strip() in run(SCRIPTS["README.md"], tmp_path).stdout
 
 
 def test_blocks_run_in_order_until_one_fails(tmp_path):
