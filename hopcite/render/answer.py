@@ -63,7 +63,7 @@ def _searches(answer: Answer) -> Html | None:
         return None
     return tag(
         "details",
-        tag("summary", f"Searches made: {len(answer.hops)}"),
+        tag("summary", f"Hops: {len(answer.hops)}"),
         tag("ol.hc-hops", map(hop_item, answer.hops)),
         open="" if answer.status == "not_found" else None,
     )
