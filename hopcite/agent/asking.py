@@ -1,15 +1,18 @@
 """Researcher's `ask`, in its plain, awaited, streamed and subgraph forms."""
 
+import datetime
 import queue
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from hopcite.agent.conversation import common_scope, followed_up, resumed
-from hopcite.agent.indexing import Indexing, Paths
+from hopcite.agent.indexing import Indexing, Paths, listed
 from hopcite.agent.searching import Day, Globs, Where, checked_question
 from hopcite.core.errors import UsageError
 from hopcite.core.events import Event, Finished, Listener, Notice, ignore
@@ -50,7 +53,7 @@ class Asking(Indexing):
         max_hops: int | None = None,
         max_seconds: float | None = None,
         max_cost: float | None = None,
-        follow_up: str | None = None,
+        follow_up: str | Answer | None = None,
         resume: str | None = None,
         listener: Listener = ignore,
         cancelled: threading.Event | None = None,
@@ -66,16 +69,20 @@ class Asking(Indexing):
         limits = self._limits(max_hops=max_hops, max_seconds=max_seconds, max_cost=max_cost)
         self.check_services(model, web)
         warnings = []
+        paths = None if paths is None else listed(paths)
         if paths:
             synced, report = self.sync_text(paths, listener, lambda: self._warm_up(model))
             scope, warnings = common_scope(self.store, synced, scope), report.warnings
         if not web:
             self.require_documents()
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
+        if not web:
+            self.require_documents(scope)
         if resume:
             record = resumed(self.store, self._checkpoints.load(resume), question, scope)
         elif follow_up:
-            record = followed_up(self.store, self._checkpoints.load(follow_up), question, scope)
+            earlier = follow_up.id if isinstance(follow_up, Answer) else follow_up
+            record = followed_up(self.store, self._checkpoints.load(earlier), question, scope)
         else:
             record = Record(scope=scope, turn=Turn(question=question))
         if paths:
@@ -85,9 +92,16 @@ class Asking(Indexing):
         from hopcite.graphs.research import answer
 
         run = self._open_run(record, model, web, limits, listener, cancelled)
-        run.warnings += warnings
+        run.warnings += [*warnings, *self._undated(record.scope)]
         with tracing(self.settings.tracing):
-            return answer(run)
+            result = answer(run)
+        cited = () if paths else dict.fromkeys(c.path for c in result.citations if c.path)
+        result.warnings += [
+            f"{PurePath(path).name} has changed since it was indexed. Ingest it, and ask again."
+            for path in cited
+            if self._state(path) == "changed"
+        ]
+        return result
 
     async def aask(self, *args: Any, **options: Any) -> Answer:
         """`ask`, awaited. Cancelling the task stops the run."""
@@ -162,6 +176,14 @@ class Asking(Indexing):
     @property
     def _checkpoints(self) -> Checkpoints:
         return self._once("checkpoints", lambda: Checkpoints(self.settings, self.index))
+
+    def _undated(self, scope: Scope) -> list[str]:
+        if not (scope.after or scope.before):
+            return []
+        anytime = replace(scope, after=None, before=None)
+        dated = self.store.counts(replace(anytime, after=datetime.date.min)).documents
+        undated = self.store.counts(anytime).documents - dated
+        return [f"Undated documents were left out: {undated:,}."] if undated else []
 
     def _warm_up(self, model: "ModelChoice") -> None:
         """The models load in the background while LangGraph is imported."""

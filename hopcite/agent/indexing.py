@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
     from pandas import DataFrame
 
+    from hopcite.core.reports import SourceState
     from hopcite.ingest.changes import Changes
     from hopcite.ingest.choices import Choice
     from hopcite.models.chat import Chat
@@ -128,7 +129,7 @@ class Indexing(Searching):
         """Drop documents from the index by path, glob or source. No file is touched."""
         from hopcite.agent.removal import find_removal
 
-        removal = find_removal(self.store, _listed(paths))
+        removal = find_removal(self.store, _some(paths))
         with self.store.writing():
             self._forget(removal.paths)
             return IngestReport(removed=removal.apply(self.store))
@@ -229,7 +230,7 @@ class Indexing(Searching):
         from hopcite.ingest.listing import resolved
         from hopcite.ingest.sync import agreed_removals, apply_changes, describe, note_times
 
-        locations = list(dict.fromkeys(map(resolved, _listed(paths))))
+        locations = list(dict.fromkeys(map(resolved, _some(paths))))
         store, embedder, report = self.store, self.embedder, IngestReport()
         changes = find_changes(store, locations, self.index, given, retry_crashed)
         gone = agreed_removals(changes, confirm, report)
@@ -246,6 +247,26 @@ class Indexing(Searching):
             note_times(store, changes)
         describe(store, changes, report)
         return changes, report
+
+    def _changes(self, paths: Iterable[PathLike]) -> "Changes":
+        from hopcite.ingest.changes import find_changes
+        from hopcite.ingest.choices import Choice
+        from hopcite.ingest.listing import resolved
+
+        locations = list(map(resolved, paths))
+        return find_changes(self.store, locations, self.index, Choice(), retry_crashed=False)
+
+    def _state(self, path: str) -> "SourceState":
+        from hopcite.ingest.changes import content_of
+
+        if path.startswith("memory:"):
+            return "current"
+        changes = self._changes([path])
+        if path not in changes.listing.files or path not in changes.known:
+            return "missing"
+        indexed = changes.known[path]
+        edited = any(content_of(now) != content_of(indexed) for _, now in changes.to_read)
+        return "changed" if edited or indexed.stale else "current"
 
     def _summariser(self) -> "Chat | None":
         from hopcite.models.chat import open_chat
@@ -281,8 +302,13 @@ class Indexing(Searching):
             forget(self.settings, self.index, list(paths))
 
 
-def _listed(paths: Paths) -> list[str]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if not listed:
+def listed(paths: Paths) -> list[str]:
+    if hasattr(paths, "columns"):
+        raise UsageError("A DataFrame is no path. Index it with add(frame, name).")
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _some(paths: Paths) -> list[str]:
+    if not (given := listed(paths)):
         raise UsageError("No path was given. Name a file or a folder.")
-    return [os.fspath(path) for path in listed]
+    return given

@@ -1,5 +1,6 @@
 """A researcher as a LangChain tool or retriever."""
 
+import inspect
 from typing import Any
 
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
@@ -30,6 +31,8 @@ class ResearchInput(BaseModel):
 
 
 def research_tool(researcher: Asking, name: str, description: str, **options: Any) -> BaseTool:
+    inspect.signature(researcher.ask).bind("", **options)  # a misspelt option fails now
+
     def research(question: str) -> tuple[str, Answer]:
         try:
             answer = researcher.ask(question, **{"listener": ignore, **options})
@@ -53,7 +56,7 @@ class ChainRetriever(BaseRetriever):
     options: dict[str, Any]
 
     def _get_relevant_documents(
-        self, query: str, *, run_manager: CallbackManagerForRetrieverRun
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None
     ) -> list[Document]:
         return [
             Document(
@@ -61,5 +64,5 @@ class ChainRetriever(BaseRetriever):
                 id=passage.id,
                 metadata=passage.model_dump(mode="json", exclude={"id", "text"}),
             )
-            for passage in self.researcher.search(query, self.k, **self.options)
+            for passage in self.researcher.search(query, k or self.k, **self.options)
         ]

@@ -16,8 +16,6 @@ from hopcite.tools.scope import narrow
 if TYPE_CHECKING:
     from networkx import Graph
 
-    from hopcite.ingest.changes import Changes
-
 MAX_REACH = 20
 NOTES: dict[SourceState, str] = {
     "current": "",
@@ -43,7 +41,7 @@ class Reading(Asking):
         self, cited: str | Citation | Passage, reach: int = 1, *, scope: Scope = EVERYTHING
     ) -> Excerpt:
         """A citation or passage, or its id, with `reach` passages of text on each side."""
-        name = (cited if isinstance(cited, str) else cited.id).strip()
+        name = str(getattr(cited, "id", cited)).strip()
         if not (parts := _ID.fullmatch(name)):
             raise UsageError(f"{name[:80]!r} is not the id of a citation or a passage.")
         if not 0 <= reach <= MAX_REACH:
@@ -108,23 +106,3 @@ class Reading(Asking):
             earlier=earlier.id if earlier else None,
             later=later.id if later else None,
         )
-
-    def _changes(self, paths: Iterable[PathLike]) -> "Changes":
-        from hopcite.ingest.changes import find_changes
-        from hopcite.ingest.choices import Choice
-        from hopcite.ingest.listing import resolved
-
-        locations = list(map(resolved, paths))
-        return find_changes(self.store, locations, self.index, Choice(), retry_crashed=False)
-
-    def _state(self, path: str) -> SourceState:
-        from hopcite.ingest.changes import content_of
-
-        if path.startswith("memory:"):
-            return "current"
-        changes = self._changes([path])
-        if path not in changes.listing.files or path not in changes.known:
-            return "missing"
-        indexed = changes.known[path]
-        edited = any(content_of(now) != content_of(indexed) for _, now in changes.to_read)
-        return "changed" if edited or indexed.stale else "current"

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from hopcite.agent.parts import PathLike
 from hopcite.agent.reviewing import Reviewing
+from hopcite.core.errors import UsageError
+from hopcite.core.records import Scope
 from hopcite.core.reports import CheckReport, Review
 from hopcite.core.types import Answer
 
@@ -62,11 +64,14 @@ class Researcher(Reviewing):
     reembed = _shown(Reviewing.reembed)
     review = _shown(Reviewing.review)
 
-    @staticmethod
-    def save(result: Answer | Review, path: PathLike) -> Path:
+    def save(self, result: Answer | Review, path: PathLike) -> Path:
         """As .html, .json or .csv; an answer also as .md, and a review as .xlsx."""
+        from hopcite.ingest.listing import resolved
         from hopcite.render.export import save
 
+        place = resolved(Path(path).expanduser())
+        if self.store.counts(Scope(within=(place,))).documents:
+            raise UsageError(f"Cannot save over {path}, an indexed document. Name another file.")
         return save(result, path)
 
     @staticmethod

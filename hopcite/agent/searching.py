@@ -19,6 +19,8 @@ Where = Mapping[str, MetadataValue] | None
 
 
 def checked_question(question: str) -> str:
+    if not isinstance(question, str):
+        raise UsageError(f"A question is one string, not a {type(question).__name__}.")
     if not question.strip():
         raise UsageError("The question is blank. Say what you want to find out.")
     if len(question) > MAX_QUESTION_CHARS:
@@ -43,8 +45,8 @@ class Searching(Parts):
         `only` (globs), `after`, `before` (inclusive dates) and `where` (metadata) narrow `scope`.
         """
         query = checked_question(query)
-        if not 1 <= k <= MAX_RESULTS:
-            raise UsageError(f"k must be between 1 and {MAX_RESULTS:,}, not {k}.")
+        if k not in range(1, MAX_RESULTS + 1):
+            raise UsageError(f"k must be between 1 and {MAX_RESULTS:,}, not {k!r}.")
         self.require_documents()
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
         return Passages(Passage.of(hit) for hit in self.retriever.search(query, scope, k))

@@ -79,6 +79,7 @@ class Research:
     question: str
     scope: Scope
     hits: list[Hit] = field(default_factory=list)  # in the order found, the first search's first
+    latest: list[Hit] = field(default_factory=list)  # the last search's own, as it scored them
     asked: list[SubQuestion] = field(default_factory=list)  # the question itself comes first
     history: list[Turn] = field(default_factory=list)
     notes: Notes = field(default_factory=Notes)

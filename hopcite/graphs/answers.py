@@ -141,7 +141,7 @@ def _hops(run: Run, state: State, draft: Draft, cited: list[str]) -> list[Hop]:
 
 
 def _limits_met(run: Run, state: State) -> list[str]:
-    resume = f"To go on, ask again with --resume {run.record.id}"
+    resume = f"To go on from the command line, ask again with --resume {run.record.id}"
     if state.get("stopped"):
         return [f"{state['stopped']} No conclusion was drawn. {resume}"]
     if state.get("pending"):
@@ -168,7 +168,7 @@ def _unembedded(coverage: Coverage) -> list[str]:
         return []
     return [
         f"{coverage.unembedded:,} of the {coverage.passages:,} passages in scope have no vector "
-        "yet, and were searched by keyword and name alone. To finish them, run: hopcite ingest"
+        "yet, and were searched by keyword and name alone. To finish, ingest the folder."
     ]
 
 

@@ -78,6 +78,7 @@ class Run:
             question=state["question"],
             scope=self.record.scope,
             hits=list(hits.values()),
+            latest=self.hits(state["searches"][-1]) if state["searches"] else [],
             asked=[SubQuestion(**search["asked"]) for search in state["searches"]],
             history=self.record.history,
             notes=Notes(**state["notes"]),

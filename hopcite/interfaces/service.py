@@ -92,7 +92,7 @@ class Service:
         return answer
 
     def documents(self, scope: Scope, matching: str, offset: int, limit: int) -> Listing:
-        words = matching.casefold().split()
+        words = matching.casefold().replace("*", " ").split()
 
         def matches(name: str) -> bool:
             return all(word in name.casefold() for word in words)

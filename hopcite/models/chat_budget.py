@@ -76,7 +76,7 @@ class Budget:
         if self.cancelled.is_set():
             raise StoppedError("The run was cancelled.")
         if self.seconds_left <= 0:
-            raise StoppedError(f"The limit of {self.max_seconds:g} seconds was reached.")
+            raise StoppedError(f"The limit of {round(self.max_seconds, 2):g} seconds was reached.")
 
     def afford(self, dollars: float) -> None:
         self.check()

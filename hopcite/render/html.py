@@ -4,6 +4,7 @@ from functools import cache
 from importlib.resources import files
 
 from hopcite.core.reports import CheckReport, Excerpt, Review, ReviewRow
+from hopcite.core.saved import MARK
 from hopcite.core.types import Answer, Documents, IndexStatus, IngestReport, Passage, Passages
 from hopcite.render import wording
 from hopcite.render.answer import answer_html, badge, notice, unread_list
@@ -45,7 +46,7 @@ def to_document(result: Answer | Review) -> str:
         '<meta http-equiv="Content-Security-Policy" '
         "content=\"default-src 'none'; style-src 'unsafe-inline'\">"
     )
-    return "<!doctype html>\n" + tag(
+    return f"<!doctype html>\n{MARK}\n" + tag(
         "html",
         tag("head", head, tag("title", title), tag("style", Html(page_style + style_sheet()))),
         tag("body", tag("main", tag(ROOT, _body(result)))),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from hopcite.core.saved import MARK
 from hopcite.core.types import Answer
 from hopcite.render import wording
 from hopcite.render.sources import with_short_sources
@@ -19,6 +20,7 @@ def escape(text: str) -> str:
 def to_markdown(answer: Answer) -> str:
     answer = with_short_sources(answer)
     blocks = [
+        MARK,
         f"# {escape(answer.question)}",
         f"**{wording.STATUS_LABELS[answer.status]}.** {wording.STATUS_NOTES[answer.status]}",
     ]

@@ -9,7 +9,7 @@ from hopcite.core.records import Hit
 from hopcite.models.protocols import Reranker
 from hopcite.tools.lines import Line
 from hopcite.tools.question import Array, Question
-from hopcite.tools.scales import Features
+from hopcite.tools.scales import Features, ranks
 from hopcite.tools.scorer import Scorers
 from hopcite.tools.sentences import describe_lines
 from hopcite.tools.sufficiency import describe_quotes
@@ -18,6 +18,8 @@ from hopcite.tools.trails import Step
 MAX_WORDS = 120
 WORTH_QUOTING = 0.3  # chance of carrying a hop
 WORTH_OFFERING = 0.05  # chance of holding the answer
+SURE = 0.5  # with no line this likely, those that the reranker likes best are quoted too
+PLAIN_MATCH, NO_MATCH = -5.0, -9.0  # scores of the reranker
 ANSWER_ELSEWHERE = 0.1  # weighed against the lines' own chances of holding it
 
 
@@ -30,6 +32,19 @@ class Evidence:
     @property
     def lines(self) -> list[Line]:
         return [step.line for step in self.steps]
+
+    @property
+    def quotes(self) -> list[Line]:
+        """The lines, and while the words last those that say who "it" or "she" is."""
+        quotes: list[Line] = []
+        spare = MAX_WORDS - sum(len(line.text.split()) for line in self.lines)
+        for line in self.lines:
+            named = line.antecedent
+            if named and all(named.text != other.text for other in (*quotes, *self.lines)):
+                spare -= len(named.text.split())
+                quotes += [named] * (spare >= 0)
+            quotes.append(line)
+        return quotes
 
 
 def weigh(
@@ -55,8 +70,12 @@ def select(
     lines = [step.line for step in steps]
     chances, answers = scorers("sentence")(features), scorers("answer")(features)
     shares = answers / (answers.sum() + ANSWER_ELSEWHERE)
-    picked = _pick(lines, np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING))
-    picked = _in_order(picked, steps, hits)
+    read = np.asarray(features["read"])
+    shares *= np.maximum(read, features["hop_read"]) > NO_MATCH
+    worth = np.maximum(chances / WORTH_QUOTING, shares / WORTH_OFFERING)
+    if chances.max() < SURE:
+        worth += (ranks(read) < 2) * (read > PLAIN_MATCH) * max(worth.max(), 1)
+    picked = _in_order(_pick(lines, worth), steps, hits)
     whole = describe_quotes(question, lines, features, picked, chances, answers, reranker)
     return [steps[at] for at in picked], whole
 

@@ -9,9 +9,13 @@ from itertools import takewhile
 from hopcite.core.records import Chunk, Hit
 from hopcite.ingest.names import find_names, name_key, short_forms
 from hopcite.tools.profile import label_terms, profile_of
+from hopcite.tools.wanted import Wanted
 
 PRONOUN_REACH = 3  # sentences
 _LETTER = re.compile(r"[^\W\d]")
+_PRONOUN = re.compile(r"(?:Its?|S?[Hh]e|His|Her|They|Their)\b")
+_UNIT_OR_LABEL = re.compile(r"(?:[A-Z]{3}(?= ?\d)|[\w ]+(?=:))")
+_ENVELOPE = re.compile(r"(?:(?P<date>Date|Sent)|From|To|Cc):")
 
 
 @dataclass(eq=False)
@@ -67,6 +71,19 @@ class Line:
             first -= 1
         return range(first, self.at + 1)
 
+    @cached_property
+    def antecedent(self) -> "Line | None":
+        """If it opens with a pronoun, the line that names its subject, unless a title does."""
+        before = (Line(self.hit, self.place, at) for at in reversed(self._reach))
+        named = next((line for line in before if not opens_with_pronoun(line.own_text)), self)
+        is_titled = bool(title := profile_of(self.hit.chunk).title) and title <= named.terms
+        return None if named.at == self.at or is_titled else named
+
+    def is_idle(self, wanted: Wanted) -> bool:
+        """True of a letter's date or addresses, unless the question is when or who."""
+        field = _ENVELOPE.match(self.own_text)
+        return field is not None and not (wanted.date if field["date"] else wanted.person)
+
     def is_beside(self, other: "Line") -> bool:
         """In one table, or close by in one paragraph."""
         kinds = {line.hit.chunk.sentences[line.at].kind for line in (self, other)}
@@ -88,6 +105,20 @@ class Line:
 def _runs_on(chunk: Chunk, at: int) -> bool:
     before, sentence = chunk.sentences[at - 1 : at + 1]
     return sentence.kind != "table_row" and "\n\n" not in chunk.text[before.end : sentence.start]
+
+
+def opens_with_pronoun(text: str) -> bool:
+    return _PRONOUN.match(text) is not None
+
+
+def names_in(text: str) -> list[str]:
+    """Those worth following: no currency, field label, or lone word that opens the text."""
+    return [
+        name.text
+        for name in find_names(text)
+        if "_" in name.key or (name.whole and (name.start or " | " in text))
+        if not ((label := _UNIT_OR_LABEL.match(text, name.start)) and label[0] == name.text)
+    ]
 
 
 def lines_of(hits: Sequence[Hit]) -> list[Line]:

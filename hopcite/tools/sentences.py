@@ -28,6 +28,8 @@ def describe_lines(
     hits = sorted(hits, key=lambda hit: -hit.score)[:PASSAGES_READ]
     unasked = [other_rows(question, hit.chunk) for hit in hits]
     lines = [line for line in lines_of(hits) if line.at not in unasked[line.place]]
+    wanted = wanted_by(question.text)
+    lines = [line for line in lines if not line.is_idle(wanted)]
     if not lines:
         return [], {}
     places = np.array([line.place for line in lines])

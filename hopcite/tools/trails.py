@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hopcite.core.text import terms
-from hopcite.ingest.names import find_names
 from hopcite.models.protocols import Reranker
 from hopcite.tools.hop_questions import clause_for, still_asked
-from hopcite.tools.lines import Line
+from hopcite.tools.lines import Line, names_in
 from hopcite.tools.profile import label_terms, profile_of
 from hopcite.tools.question import Question
 
@@ -89,8 +88,7 @@ def _onward(question: Question, origin: Step, lines: Sequence[Line]) -> Iterator
     passed = [step.line for step in origin.trail]
     known = {*question.terms, *terms(" ".join(step.name for step in origin.trail))}
     links = (x.hit.link for x in lines if x.hit.linked_from == origin.line.hit.chunk.id)
-    written = [n.text for n in find_names(origin.line.own_text) if n.whole or "_" in n.key]
-    for name in dict.fromkeys([*filter(None, links), *written]):
+    for name in dict.fromkeys([*filter(None, links), *names_in(origin.line.own_text)]):
         own = frozenset(terms(name))
         is_new = not (own <= known or own <= profile_of(origin.line.hit.chunk).title)
         for line in lines if is_new and own <= origin.line.terms else ():

@@ -110,3 +110,20 @@ def test_a_name_is_followed_from_its_own_row_alone(over, filler):
     )
     assert "Taichung" in answer.text
     assert "Veltmark" not in answer.text
+
+
+def test_a_follow_ups_pronoun_is_given_its_name(examples):
+    first = examples.ask("Who acquired Veltmark Energy?")
+    assert "Pellam Bikes" in examples.ask("What else does that firm own?", follow_up=first).text
+
+
+def test_a_pronoun_is_quoted_with_the_sentence_that_names_it(over, filler):
+    news = "Bees swarmed.\n\nPellam Estates has 14 sites. It is controlled by the Ashgrove family."
+    said = quotes(over(news=news, **filler).ask("Which family controls Pellam Estates?"))
+    assert said[:2] == ["Pellam Estates has 14 sites.", "It is controlled by the Ashgrove family."]
+
+
+def test_one_short_file_that_holds_the_answer_is_never_not_found(over, filler):
+    lease = "The rent is due quarterly.\n\nThis lease is governed by the law of Scotland."
+    answer = over(lease=lease, **filler).ask("Which law governs the agreement?", only="lease.md")
+    assert "Scotland" in answer.text

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from hopcite.core.blocks import ParsedDocument
 from hopcite.core.errors import HopciteError, UnreadableError
+from hopcite.core.saved import is_saved_result
 from hopcite.ingest.readers.decoding import decode
 from hopcite.ingest.readers.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES, check_size
 
@@ -132,6 +133,8 @@ def _parse(entry: _Format, stream: IO[bytes], depth: int) -> Iterable[ParsedDocu
     else:
         check_size(size, MAX_TEXT_BYTES if entry.takes_text else MAX_FILE_BYTES)
         content = decode(stream.read()) if entry.takes_text else stream.read()
+        if isinstance(content, str) and is_saved_result(content):
+            raise UnreadableError("it is a result that hopcite saved, not a source")
         if entry is _MAIL:
             parsed = parse(content, partial(_read_attachment, depth=depth + 1), depth)
         else:

@@ -28,7 +28,7 @@ def mcp(
 ) -> None:
     """Offer ask, search, read and documents to other agents over MCP."""
     if not find_spec("mcp"):
-        raise MissingExtraError("hopcite mcp", "mcp")
+        raise MissingExtraError("The MCP server", "mcp")
     from mcp.server.transport_security import TransportSecuritySettings
 
     from hopcite.interfaces.mcp_server import create_server

@@ -60,7 +60,8 @@ def ask(
         )
     (common.print_json if as_json else print_answer)(answer)
     if save:
-        export.save(answer, save)
+        with researcher:
+            researcher.save(answer, save)
 
 
 def search(

@@ -67,7 +67,8 @@ def review(
     problem, kept = result.stopped, None
     for path in destinations:
         try:
-            common.say(f"Saved {export.save(result, path)}")
+            with researcher:
+                common.say(f"Saved {researcher.save(result, path)}")
             kept = path if path.suffix.lower() == ".json" else kept
         except HopciteError as error:  # such as a sheet that is open in Excel
             problem = f"{problem} {error}".strip()

@@ -36,7 +36,7 @@ def serve(
 ) -> None:
     """Serve a page for asking and reading, over a JSON API."""
     if not all(map(find_spec, ["fastapi", "PIL", "uvicorn"])):
-        raise MissingExtraError("hopcite serve", "serve")
+        raise MissingExtraError("The page", "serve")
     from hopcite.interfaces.cli.printing import print_report
     from hopcite.interfaces.service import Service
     from hopcite.interfaces.web import listening
