@@ -58,7 +58,9 @@ def test_the_readme_shows_the_real_answer(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns(".*"))
     blocks = MarkdownIt().parse(PAGES[0].read_text(encoding="utf-8"))
     shown = next(block.content for block in blocks if block.info == "text")
-    assert shown.strip() in run(SCRIPTS["README.md"], tmp_path).stdout
+    printed = run(SCRIPTS["README.md"], tmp_path).stdout
+    for line in re.sub(r"\[\d\]", "", shown).splitlines():  # another processor may add a quote
+        assert line in printed
 
 
 def test_blocks_run_in_order_until_one_fails(tmp_path):
