@@ -19,7 +19,7 @@ _REFERENCE = re.compile(
 def resolved(question: Question, last: Turn, hits: Sequence[Hit]) -> str | None:
     """The name of which the passages say most of what is asked, or else the latest new one."""
     asked = names_in(last.question)
-    names = [*(name for name in _joined(asked, last.answer)[::-1] if name not in asked), *asked]
+    names = [*reversed(_joined(asked, last.answer)), *asked]
     if not (names and (reference := _REFERENCE.search(question.text))):
         return None
     lines = [line for line in lines_of(hits) if line.own_text not in last.answer]
@@ -39,10 +39,10 @@ def resolved(question: Question, last: Turn, hits: Sequence[Hit]) -> str | None:
 
 
 def _joined(asked: list[str], answer: str) -> list[str]:
-    """The answer's names, less those of a sentence that shares none with what came before it."""
+    """The answer's names, less those of a sentence that goes on from none found before it."""
     names: list[str] = []
     for sentence in (answer[start:end] for start, end in sentence_spans(answer)):
-        own = names_in(sentence)
-        if not names or opens_with_pronoun(sentence) or not {*asked, *names}.isdisjoint(own):
+        own = [name for name in names_in(sentence) if name not in asked]
+        if not names or opens_with_pronoun(sentence) or not set(names).isdisjoint(own):
             names += own
     return names
