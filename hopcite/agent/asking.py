@@ -76,8 +76,11 @@ class Asking(Indexing):
         if not web:
             self.require_documents()
         scope = narrow(self.store, scope, only=only, after=after, before=before, where=where)
-        if not web:
-            self.require_documents(scope)
+        is_filtered = scope.after or scope.before or scope.metadata
+        if is_filtered and not web and not self.store.counts(scope).documents:
+            raise UsageError(
+                "No document has those dates or metadata. Undated documents match no date."
+            )
         if resume:
             record = resumed(self.store, self._checkpoints.load(resume), question, scope)
         elif follow_up:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from pydantic import ValidationError
 
 from hopcite.core.errors import HopciteError, StoreError, UsageError
-from hopcite.core.records import EVERYTHING, Scope
+from hopcite.core.records import EVERYTHING
 from hopcite.core.settings import DEFAULT_EMBEDDER, Settings
 from hopcite.models.protocols import Embedder, Reranker
 from hopcite.store.opening import is_remote, open_store
@@ -89,16 +89,10 @@ class Parts:
 
         return Retriever(self.store, self.embedder, self.reranker)
 
-    def require_documents(self, scope: Scope = EVERYTHING) -> None:
+    def require_documents(self) -> None:
         if not self.store.counts(EVERYTHING).documents:
             raise HopciteError(
                 f"The index at {self.index} is empty. Run hopcite ingest FOLDER on it."
-            )
-        if (scope.after or scope.before or scope.metadata) and not self.store.counts(
-            scope
-        ).documents:
-            raise UsageError(
-                "No document has those dates or metadata. Undated documents match no date."
             )
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
 """Researcher's `review`: the same questions, put to every document in a scope."""
 
-import os
 import threading
 import time
 from collections import defaultdict
@@ -8,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hopcite.agent.conversation import common_scope
-from hopcite.agent.indexing import Paths
+from hopcite.agent.indexing import Paths, listed
 from hopcite.agent.reading import Reading, scope_of
 from hopcite.agent.review_plan import describe_plan
 from hopcite.agent.review_run import Cell, ReviewRun
@@ -51,15 +50,15 @@ class Reviewing(Reading):
         `stopped` set; pass that review as `resume` to fill in the rest.
         """
         started = time.monotonic()
-        listed = [questions] if isinstance(questions, str) else questions
-        asked = list(dict.fromkeys(map(checked_question, listed)))
+        given = [questions] if isinstance(questions, str) else questions
+        asked = list(dict.fromkeys(map(checked_question, given)))
         if not asked:
             raise UsageError("There is no question. Say what to ask of each document.")
         if not max_cost >= 0:
             raise UsageError(f"max_cost must be zero or more, not {max_cost}.")
         chat = self.chat(model=model)
         if paths:
-            locations = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+            locations = listed(paths)
             for warning in self.ingest(locations, listener=listener).warnings:
                 listener(Notice(text=warning))
             scope = common_scope(self.store, scope_of(locations), scope)

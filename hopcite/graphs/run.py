@@ -71,14 +71,16 @@ class Run:
 
     def research(self, state: State) -> Research:
         hits: dict[str, Hit] = {}
+        latest: list[Hit] = []
         for search in state["searches"]:
-            for hit in self.hits(search):
+            latest = self.hits(search)
+            for hit in latest:
                 hits.setdefault(hit.chunk.id, hit)
         return Research(
             question=state["question"],
             scope=self.record.scope,
             hits=list(hits.values()),
-            latest=self.hits(state["searches"][-1]) if state["searches"] else [],
+            latest=latest,
             asked=[SubQuestion(**search["asked"]) for search in state["searches"]],
             history=self.record.history,
             notes=Notes(**state["notes"]),

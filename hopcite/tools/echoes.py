@@ -27,7 +27,7 @@ class Echoes:
         source, rows = pool.profiles[place], self._rows.setdefault(place, [])
         asked = frozenset(question.terms)
         said = frozenset(source.counts) - asked
-        first, ordinary = pool.sentence_starts[place], question.weights * ~question.in_names
+        first, ordinary = pool.sentence_starts[place], question.ordinary
         related = pool.loose_sentences[first : first + len(source.sentences)] @ ordinary
         related = (related / max(ordinary.sum(), 1e-6)).tolist()
         for profile in pool.profiles[len(rows) :]:

@@ -68,8 +68,7 @@ def leads_of(pool: Pool, store: Store, source: int, trust: float) -> Array:
     seen = store.frequencies(sorted(lone), sorted({name.key for name in names.written}))
     leads["rarity"][: len(names.written)] = [name_rarity(name, seen) for name in names.written]
 
-    ordinary = question.weights * ~question.in_names
-    ordinary = ordinary / max(ordinary.sum(), 1e-6)
+    ordinary = question.ordinary / max(question.ordinary.sum(), 1e-6)
     own = slice(pool.sentence_starts[source], pool.sentence_starts[source] + len(chunk.sentences))
     sentences = leads["sentence"].astype(np.intp)
     matches = pool.sentences[own] @ question.weights

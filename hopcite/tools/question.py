@@ -89,6 +89,12 @@ class Question:
     part_weights: Array  # parts by terms
 
     @cached_property
+    def ordinary(self) -> Array:
+        """The weights of the terms that are part of no name."""
+        weights: Array = self.weights * ~self.in_names
+        return weights
+
+    @cached_property
     def _columns(self) -> dict[str, list[int]]:
         return {term: [at] for at, term in enumerate(self.terms)}
 

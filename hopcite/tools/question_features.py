@@ -47,7 +47,7 @@ class QuestionFeatures:
 
     def _whole(self) -> dict[str, Array]:
         pool, weights, facts = self._pool, self._question.weights, self._pool.facts
-        ordinary = weights * ~self._question.in_names
+        ordinary = self._question.ordinary
         scarce = weights * np.log((len(pool) + 1) / (pool.holds.sum(axis=0) + 1))
         pairs = pool.pairs @ self._pair_weights
         return {

@@ -89,7 +89,7 @@ def _wording(
     others = (1 - np.eye(len(hits))) * trusts
     left = np.prod(1 - others[:, :, None] * in_passage, axis=1)[places] * weights
     holders = ((places == np.arange(len(hits))[:, None]) @ in_line)[places]
-    ordinary = weights * ~question.in_names
+    ordinary = question.ordinary
     related = question.loosely_held([line.terms for line in lines]) * ~question.in_names
     ends = np.flatnonzero(ordinary)[np.argsort(question.places[ordinary > 0])]
     pairs = [
@@ -180,7 +180,7 @@ def _reading(
             f"{name}_behind_all": scores - scores.max(),
             f"passage_{name}": in_passage,
         }
-    ordinary = question.weights * ~question.in_names
+    ordinary = question.ordinary
 
     def settled(among: list[Step]) -> Array:
         return share(
@@ -188,10 +188,11 @@ def _reading(
         )
 
     origins = [step.origin or step for step in steps]
+    so_far = settled(steps)
     return columns | {
         "depth": np.array([len(step.trail) for step in steps]),
         "origin_standing": np.array([origin.standing for origin in origins]),
-        "settled": settled(steps),
-        "settled_here": settled(steps) - settled(origins),
-        "settled_of_best": settled(steps) - settled([*firsts, *laters]).max(),
+        "settled": so_far,
+        "settled_here": so_far - settled(origins),
+        "settled_of_best": so_far - settled([*firsts, *laters]).max(),
     }

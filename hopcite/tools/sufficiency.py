@@ -37,7 +37,7 @@ def describe_quotes(
 ) -> Features:
     quoted = [lines[at] for at in picked]
     hits = list({line.hit.chunk.id: line.hit for line in quoted}.values())
-    weights, ordinary = question.weights, question.weights * ~question.in_names
+    weights, ordinary = question.weights, question.ordinary
     in_quotes = covered(question, quoted)
     passages = [frozenset(profile_of(hit.chunk).counts) for hit in hits]
     in_passages = question.held(passages).max(axis=0)

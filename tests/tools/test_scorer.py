@@ -27,7 +27,7 @@ def test_the_leading_rows_score_as_a_plain_walk_of_the_trees_does(rows):
         assert scores[at] == pytest.approx(walked(trees, matrix[:, at]), rel=1e-4)
 
 
-@pytest.mark.parametrize("name", ["chain", "sentence", "relevant", "complete"])
+@pytest.mark.parametrize("name", ["chain", "sentence", "answer", "relevant", "complete"])
 def test_shipped_scorers_are_plain_arrays(name):
     trees = shipped(name)
     assert trees.features.max() < len(trees.names)

@@ -42,25 +42,25 @@ def ask(
 
         export.checked_destination(Answer, save)
     researcher = common.open_researcher(index, model=model, embedder=embedder)
-    with researcher, common.progress() as listener:
-        answer = researcher.ask(
-            question,
-            paths or None,
-            only=only,
-            after=after,
-            before=before,
-            where=common.pairs(where),
-            web=web,
-            max_hops=max_hops,
-            max_seconds=max_seconds,
-            max_cost=max_cost,
-            follow_up=follow_up,
-            resume=resume,
-            listener=listener,
-        )
-    (common.print_json if as_json else print_answer)(answer)
-    if save:
-        with researcher:
+    with researcher:
+        with common.progress() as listener:
+            answer = researcher.ask(
+                question,
+                paths or None,
+                only=only,
+                after=after,
+                before=before,
+                where=common.pairs(where),
+                web=web,
+                max_hops=max_hops,
+                max_seconds=max_seconds,
+                max_cost=max_cost,
+                follow_up=follow_up,
+                resume=resume,
+                listener=listener,
+            )
+        (common.print_json if as_json else print_answer)(answer)
+        if save:
             researcher.save(answer, save)
 
 

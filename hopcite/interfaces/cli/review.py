@@ -50,28 +50,28 @@ def review(
     if not isinstance(earlier, Review | None):
         raise UsageError(f"{resume} holds an answer, not a review.")
     researcher = common.open_researcher(index, embedder=embedder)
-    with researcher, common.progress() as listener:
-        result = researcher.review(
-            [question, *(also or ())],
-            paths,
-            only=only,
-            after=after,
-            before=before,
-            where=common.pairs(where),
-            model=model,
-            max_cost=DEFAULT_TOTAL_COST if max_cost is None else max_cost,
-            resume=earlier,
-            confirm=common.confirmer(yes),
-            listener=listener,
-        )
-    problem, kept = result.stopped, None
-    for path in destinations:
-        try:
-            with researcher:
+    with researcher:
+        with common.progress() as listener:
+            result = researcher.review(
+                [question, *(also or ())],
+                paths,
+                only=only,
+                after=after,
+                before=before,
+                where=common.pairs(where),
+                model=model,
+                max_cost=DEFAULT_TOTAL_COST if max_cost is None else max_cost,
+                resume=earlier,
+                confirm=common.confirmer(yes),
+                listener=listener,
+            )
+        problem, kept = result.stopped, None
+        for path in destinations:
+            try:
                 common.say(f"Saved {researcher.save(result, path)}")
-            kept = path if path.suffix.lower() == ".json" else kept
-        except HopciteError as error:  # such as a sheet that is open in Excel
-            problem = f"{problem} {error}".strip()
+                kept = path if path.suffix.lower() == ".json" else kept
+            except HopciteError as error:  # such as a sheet that is open in Excel
+                problem = f"{problem} {error}".strip()
     if as_json:
         common.print_json(result)
     else:
