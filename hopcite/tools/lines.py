@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 
 from hopcite.core.records import Chunk, Hit
 from hopcite.ingest.names import find_names, name_key, short_forms
 from hopcite.tools.profile import label_terms, profile_of
+from hopcite.tools.rows import head
 from hopcite.tools.wanted import Wanted
 
 PRONOUN_REACH = 3  # sentences
@@ -29,11 +29,9 @@ class Line:
     @cached_property
     def heads(self) -> list[int]:
         """The caption, units and column headers that a table row needs beside it."""
-        sentences = self.hit.chunk.sentences
-        if sentences[self.at].kind != "table_row":
+        if self.hit.chunk.sentences[self.at].kind != "table_row":
             return []
-        above = [at for at in reversed(range(self.at)) if sentences[at].kind != "table_row"]
-        heads = [*takewhile(lambda at: sentences[at].kind == "table_head", above)][::-1]
+        heads = head(self.hit.chunk, self.at)
         said = profile_of(self.hit.chunk).sentences
         return [at for at in heads if not said[at] <= said[self.at]]  # a row may label its cells
 

@@ -18,3 +18,15 @@ def other_rows(question: Question, chunk: Chunk) -> set[int]:
     names = [name for name in names if not name <= common]
     named = {at for at in rows if any(name <= profile.sentences[at] for name in names)}
     return rows - named if named else named
+
+
+def head(chunk: Chunk, row: int) -> list[int]:
+    """The sentences of the table head that governs a row."""
+    kinds = [sentence.kind for sentence in chunk.sentences]
+    end = row
+    while end >= 0 and kinds[end] == "table_row":
+        end -= 1
+    start = end
+    while start >= 0 and kinds[start] == "table_head":
+        start -= 1
+    return list(range(start + 1, end + 1))

@@ -127,3 +127,10 @@ def test_one_short_file_that_holds_the_answer_is_never_not_found(over, filler):
     lease = "The rent is due quarterly.\n\nThis lease is governed by the law of Scotland."
     answer = over(lease=lease, **filler).ask("Which law governs the agreement?", only="lease.md")
     assert "Scotland" in answer.text
+
+
+def test_a_row_comes_with_its_own_tables_header_alone(over, filler):
+    ships = "Ship | Crew\n---|---\nPetrel | 4"
+    depots = "Depot | Opened\n---|---\nMarlow | 2004"
+    answer = over(tables=f"{ships}\n\n{depots}", **filler).ask("When was the Marlow depot opened?")
+    assert [quote.split()[0] for quote in quotes(answer)] == ["Depot", "Marlow"]

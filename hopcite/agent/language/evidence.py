@@ -8,6 +8,7 @@ from pathlib import PurePath
 from hopcite.core.reasoner import Research, SentenceRef
 from hopcite.core.records import Chunk, Document
 from hopcite.prompts import one_line, section
+from hopcite.tools.rows import head
 
 TITLE_CHARS = 120
 _SENTENCE_ID = re.compile(r"\W*(\d{1,6})\.(\d{1,6})\W*")
@@ -66,18 +67,6 @@ class Evidence:
         number = self._numbers[chunk.id]
         quotes = (f"[{number}.{at + 1}] {chunk.quote(chunk.sentences[at])}" for at in sentences)
         return [f"## {number} | {self.header(chunk)}", *quotes]
-
-
-def head(chunk: Chunk, row: int) -> list[int]:
-    """The sentences of the table head that governs a row."""
-    kinds = [sentence.kind for sentence in chunk.sentences]
-    end = row
-    while end >= 0 and kinds[end] == "table_row":
-        end -= 1
-    start = end
-    while start >= 0 and kinds[start] == "table_head":
-        start -= 1
-    return list(range(start + 1, end + 1))
 
 
 def labels(documents: Iterable[Document]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from hopcite.agent.language.arithmetic import SUM, work_out
-from hopcite.agent.language.evidence import Evidence, head
+from hopcite.agent.language.evidence import Evidence
 from hopcite.agent.language.figures import (
     MONTHS,
     Figure,
@@ -17,6 +17,7 @@ from hopcite.agent.language.replies import WrittenClaim
 from hopcite.core.reasoner import DraftClaim, SentenceRef
 from hopcite.core.text import fold, terms
 from hopcite.ingest.names import find_names, short_forms
+from hopcite.tools.rows import head
 
 ANY_SCALE = (1e3, 1e6, 1e9)
 CONSTANTS = {0, 1, 2, 3, 4, 5, 7, 10, 12, 24, 52, 60, 100, 360, 365, *ANY_SCALE}
